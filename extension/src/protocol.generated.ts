@@ -1,0 +1,185 @@
+// Generated from sidecar/protocol by `npm run generate`.
+
+export type Activity = "creating" | "archiving" | "restoring" | "deleting";
+
+export type Changes = { files: number, ahead: number, behind: number, merged: boolean, };
+
+export type Diagnostic = { file: string,
+/**
+ * Where the file was read from: the workspace or the root.
+ */
+path: string | null, line: number, severity: Severity, message: string, };
+
+export type Failure = { kind: ErrorKind, message: string, hint: string, };
+
+export type ErrorKind = "usage" | "not-a-repository" | "no-commits" | "missing-folder" | "not-found" | "taken" | "conflict" | "settings" | "untrusted" | "forbidden" | "git-missing" | "git" | "io" | "sidecar";
+
+export type Event = { "kind": "state", state: State, } | { "kind": "output", text: string, } | { "kind": "ended", run: Run, } | { "kind": "detached" };
+
+export type Exit = { code: number | null, signal: number | null, reason: ExitReason, logTail: string, };
+
+export type ExitReason = "exited" | "signal" | "stopped" | "timed-out" | "setup-failed" | "not-started" | "sidecar-lost";
+
+export type Log = { id: string, text: string, };
+
+export type Loss = { files: number, commits: number, text: string, };
+
+export type Origin = {
+/**
+ * The file's path in the repository, or `override`.
+ */
+source: string, line: number | null, };
+
+export type Place = { dir: string,
+/**
+ * A name, `repository/name`, or an id.
+ */
+workspace: string | null, };
+
+export type Repository = { id: string, name: string, root: string, trusted: boolean, workspaces: Array<Workspace>, };
+
+export type Review = { repository: string, root: string, trusted: boolean, items: Array<ReviewItem>,
+/**
+ * The items laid out for reading, with invisible characters spelled out.
+ */
+text: string,
+/**
+ * Sent back with the approval, which is refused if the items have changed since.
+ */
+digest: string, };
+
+export type ReviewItem = { title: string, text: string, source: string, };
+
+export type Run = { id: string, script: ScriptKey,
+/**
+ * Tells this execution from others of the same script.
+ */
+instance: string, status: RunStatus,
+/**
+ * The state in a few words, as every front end shows it.
+ */
+summary: string, waitingFor: string | null, stopping: boolean, pid: number | null, ports: Array<number>, url: string | null, exit: Exit | null,
+/**
+ * The script has ended, and processes that it started are still running.
+ */
+background: boolean,
+/**
+ * Processes that Stop left alone.
+ */
+spared: Array<SparedProcess>, };
+
+export type RunMode = "concurrent" | "nonconcurrent";
+
+export type RunScript = { id: string, default: boolean, hidden: boolean, cwd: string | null, readyTimeout: number, stopTimeout: number,
+/**
+ * Where each field that is set came from, by its key in the file.
+ */
+origins: { [key in string]: Origin },
+/**
+ * The text as the shell gets it.
+ */
+command: string,
+/**
+ * The file's path in the repository, or `override`.
+ */
+source: string, line: number | null, };
+
+export type RunStatus = "held" | "waiting" | "running" | "ready" | "exited" | "stopped";
+
+export type Script = {
+/**
+ * The text as the shell gets it.
+ */
+command: string,
+/**
+ * The file's path in the repository, or `override`.
+ */
+source: string, line: number | null, };
+
+export type ScriptKey = string;
+
+export type ScriptSummary = { id: string, script: ScriptKey, default: boolean, };
+
+export type Settings = { setup: Script | null, archive: Script | null, check: Script | null, runMode: RunMode, runModeOrigin: Origin | null, run: Array<RunScript>, variables: Array<Variable>,
+/**
+ * The dotted keys that have an override.
+ */
+overrides: Array<string>, diagnostics: Array<Diagnostic>, };
+
+export type Severity = "error" | "warning";
+
+export type Sidecar = { pid: number, version: string, home: string, clients: number, runs: number, };
+
+export type SparedProcess = { pid: number, name: string, };
+
+export type StartPoint = { from?: string, branch?: string, };
+
+export type State = {
+/**
+ * The window's own repositories come first.
+ */
+repositories: Array<Repository>,
+/**
+ * Ids of the workspaces that hold the window's folders.
+ */
+current: Array<string>, };
+
+export type TerminalSize = { rows: number, cols: number, };
+
+export type Variable = { name: string,
+/**
+ * `null` removes the variable from the environment.
+ */
+value: string | null,
+/**
+ * The file's path in the repository, or `override`.
+ */
+source: string, line: number | null, };
+
+export type View = { "kind": "terminal", size: TerminalSize, stay: boolean, } | { "kind": "plain", lines: number | null, };
+
+export type Workspace = { id: string, name: string, title: string, repository: string, kind: WorkspaceKind, path: string, branch: string | null,
+/**
+ * The first of its ten ports; `null` until first use in a checkout that Workbay did not make.
+ */
+port: number | null, state: WorkspaceState, activity: Activity | null,
+/**
+ * Git still lists the checkout, but its folder is not there.
+ */
+missing: boolean, trusted: boolean,
+/**
+ * Archiving now would skip the archive script, for want of trust.
+ */
+archiveScriptHeld: boolean, scripts: Array<ScriptSummary>, setup: Run | null, check: Run | null, archive: Run | null, runs: Array<Run>, changes: Changes | null, diagnostics: Array<Diagnostic>,
+/**
+ * What the user should know about the last create, archive or restore.
+ */
+notes: Array<string>, };
+
+export type WorkspaceKind = "root" | "managed" | "external";
+
+export type WorkspaceState = "active" | "archived";
+
+export type Methods = {
+  "state/subscribe": { params: { folders: Array<string>, }, result: null },
+  "workspace/list": { params: { place: Place, archived: boolean, }, result: Array<Workspace> },
+  "workspace/get": { params: { place: Place, }, result: Workspace },
+  "workspace/environment": { params: { place: Place, }, result: { [key in string]: string } },
+  "workspace/create": { params: { place: Place, title?: string, start: StartPoint, size?: TerminalSize, }, result: Workspace },
+  "workspace/archive": { params: { place: Place, }, result: Workspace },
+  "workspace/restore": { params: { place: Place, size?: TerminalSize, }, result: Workspace },
+  "workspace/loss": { params: { place: Place, }, result: Loss },
+  "workspace/delete": { params: { place: Place, }, result: Loss },
+  "settings/get": { params: { place: Place, }, result: Settings },
+  "settings/override": { params: { place: Place, key: string, value?: string, }, result: Settings },
+  "trust/review": { params: { place: Place, start?: StartPoint, }, result: Review },
+  "trust/grant": { params: { place: Place, start?: StartPoint, digest: string, }, result: Review },
+  "trust/revoke": { params: { place: Place, }, result: Review },
+  "run/start": { params: { place: Place, script?: ScriptKey, restart: boolean, size?: TerminalSize, }, result: Run },
+  "run/wait": { params: { place: Place, script: ScriptKey, }, result: Run },
+  "run/stop": { params: { place: Place, script?: ScriptKey, all: boolean, }, result: Array<Run> },
+  "run/logs": { params: { place: Place, script?: ScriptKey, lines?: number, }, result: Log },
+  "terminal/attach": { params: { place: Place, script?: ScriptKey, view: View, }, result: null },
+  "sidecar/status": { params: Record<symbol, never>, result: Sidecar },
+  "sidecar/stop": { params: { onlyIfIdle: boolean, }, result: boolean },
+};

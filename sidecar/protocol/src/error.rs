@@ -1,0 +1,69 @@
+use std::{fmt, io, path::Path};
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A failure as every front end shows it: the cause, then the next step.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[ts(rename = "Failure")]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub hint: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum ErrorKind {
+    Usage,
+    NotARepository,
+    NoCommits,
+    MissingFolder,
+    NotFound,
+    Taken,
+    Conflict,
+    Settings,
+    Untrusted,
+    Forbidden,
+    GitMissing,
+    Git,
+    Io,
+    Sidecar,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), hint: hint.into() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.message, self.hint)
+    }
+}
+
+impl std::error::Error for Error {}
+
+pub trait IoContext<T> {
+    /// Reads as "Could not `action` `path`".
+    fn context(self, action: &str, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> IoContext<T> for std::result::Result<T, E> {
+    fn context(self, action: &str, path: &Path) -> Result<T> {
+        self.map_err(|error| {
+            let error = error.into();
+            let hint = match error.kind() {
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                    "Free some disk space, then try again."
+                }
+                _ => "Check that path and its permissions, then try again.",
+            };
+            let message = format!("Could not {action} {}: {error}.", path.display());
+            Error::new(ErrorKind::Io, message, hint)
+        })
+    }
+}

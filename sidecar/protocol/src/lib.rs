@@ -1,0 +1,22 @@
+//! What clients and the sidecar say to each other. Depends on no other Workbay crate.
+
+mod error;
+pub mod methods;
+mod run;
+mod settings;
+mod trust;
+#[cfg(test)]
+mod typescript;
+mod workspace;
+
+pub use error::{Error, ErrorKind, IoContext, Result};
+pub use run::{Exit, ExitReason, Run, RunStatus, ScriptKey, SparedProcess, TerminalSize};
+pub use settings::{Diagnostic, Origin, RunMode, RunScript, Script, Settings, Severity, Variable};
+pub use trust::{Review, ReviewItem};
+pub use workspace::{
+    Activity, Changes, Loss, Place, Repository, ScriptSummary, State, Workspace, WorkspaceKind,
+    WorkspaceState,
+};
+
+/// Raised whenever a client and a sidecar of different numbers would misread each other.
+pub const PROTOCOL: u32 = 1;

@@ -1,0 +1,174 @@
+//! The JSON-RPC methods. Each type is one method's parameters.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use ts_rs::TS;
+
+use crate::{Loss, Place, Review, Run, ScriptKey, Settings, State, TerminalSize, Workspace};
+
+pub trait Method: Serialize + DeserializeOwned + Send + 'static {
+    const NAME: &'static str;
+    type Output: Serialize + DeserializeOwned + Send + 'static;
+}
+
+macro_rules! methods {
+    ($(
+        $(#[doc = $doc:literal])*
+        $name:literal: $params:ident { $($(#[doc = $field_doc:literal])* $field:ident: $type:ty),* $(,)? }
+            -> $output:ty;
+    )*) => {
+        $(
+            $(#[doc = $doc])*
+            #[derive(Clone, Debug, Serialize, Deserialize, TS)]
+            #[serde(rename_all = "camelCase")]
+            #[ts(optional_fields)]
+            pub struct $params { $($(#[doc = $field_doc])* pub $field: $type),* }
+
+            impl Method for $params {
+                const NAME: &'static str = $name;
+                type Output = $output;
+            }
+        )*
+
+        /// Each method's name, parameters and result, in TypeScript.
+        #[cfg(test)]
+        pub(crate) fn signatures(config: &ts_rs::Config) -> Vec<[String; 3]> {
+            vec![$([$name.into(), $params::inline(config), <$output>::name(config)]),*]
+        }
+    };
+}
+
+methods! {
+    /// Starts the `State` events for a window, in place of any earlier subscription.
+    "state/subscribe": Subscribe { folders: Vec<PathBuf> } -> ();
+
+    "workspace/list": List { place: Place, archived: bool } -> Vec<Workspace>;
+    "workspace/get": Get { place: Place } -> Workspace;
+    "workspace/environment": Environment { place: Place } -> BTreeMap<String, String>;
+    /// Returns once the checkout is usable; setup goes on in the background.
+    "workspace/create": Create {
+        place: Place,
+        title: Option<String>,
+        start: StartPoint,
+        size: Option<TerminalSize>,
+    } -> Workspace;
+    "workspace/archive": Archive { place: Place } -> Workspace;
+    "workspace/restore": Restore { place: Place, size: Option<TerminalSize> } -> Workspace;
+    "workspace/loss": PreviewDelete { place: Place } -> Loss;
+    "workspace/delete": Delete { place: Place } -> Loss;
+
+    "settings/get": GetSettings { place: Place } -> Settings;
+    /// Sets an override, or removes it when there is no value.
+    "settings/override": Override { place: Place, key: String, value: Option<String> } -> Settings;
+
+    /// With `start`, reviews the workspace that would be created from it.
+    "trust/review": GetReview { place: Place, start: Option<StartPoint> } -> Review;
+    "trust/grant": Grant { place: Place, start: Option<StartPoint>, digest: String } -> Review;
+    "trust/revoke": Revoke { place: Place } -> Review;
+
+    /// Without `script`, starts the default run script. A live run is returned as it is.
+    "run/start": Start {
+        place: Place,
+        script: Option<ScriptKey>,
+        restart: bool,
+        size: Option<TerminalSize>,
+    } -> Run;
+    /// Returns when the run has ended or, for a run script, is ready or past its `ready_timeout`.
+    "run/wait": Wait { place: Place, script: ScriptKey } -> Run;
+    /// Returns the runs that it stopped, once their processes are gone.
+    "run/stop": Stop { place: Place, script: Option<ScriptKey>, all: bool } -> Vec<Run>;
+    "run/logs": Logs { place: Place, script: Option<ScriptKey>, lines: Option<u32> } -> Log;
+
+    /// Starts the `Output` events for this connection, which `Detached` ends.
+    "terminal/attach": Attach { place: Place, script: Option<ScriptKey>, view: View } -> ();
+
+    "sidecar/status": SidecarStatus {} -> Sidecar;
+    /// Stops every run, then the sidecar. The result says whether it is stopping.
+    "sidecar/stop": SidecarStop { only_if_idle: bool } -> bool;
+}
+
+/// Where a new workspace's branch starts.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct StartPoint {
+    pub from: Option<String>,
+    pub branch: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum View {
+    /// With `stay`, goes on to the script's later runs until the workspace is archived.
+    Terminal {
+        size: TerminalSize,
+        stay: bool,
+    },
+    Plain {
+        lines: Option<u32>,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Log {
+    pub id: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Sidecar {
+    pub pid: u32,
+    pub version: String,
+    pub home: PathBuf,
+    pub clients: u32,
+    pub runs: u32,
+}
+
+/// A notification from the sidecar.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Event {
+    State {
+        state: State,
+    },
+    Output {
+        text: String,
+    },
+    /// The attached run has ended, and all of its output has been sent.
+    Ended {
+        run: Run,
+    },
+    Detached,
+}
+
+impl Event {
+    pub const NAME: &str = "workbay/event";
+}
+
+/// A notification from an attached terminal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Input {
+    Keys { bytes: Vec<u8> },
+    Resize { size: TerminalSize },
+}
+
+impl Input {
+    pub const NAME: &str = "terminal/input";
+}
+
+/// The `initializationOptions` of the LSP handshake.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Caller {
+    pub agent: bool,
+}
+
+/// The sidecar's answer to the handshake, as its `experimental` capability.
+/// Every release must keep this, `sidecar/status` and `sidecar/stop` readable.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Greeting {
+    pub protocol: u32,
+    pub version: String,
+    /// When its program file was written, which orders two builds of one version.
+    pub built: u64,
+}

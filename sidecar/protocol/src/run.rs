@@ -1,0 +1,139 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+/// Names a script: `setup`, `archive`, `check`, or `run:ID` (where `run:` may be left out).
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[serde(from = "String", into = "String")]
+#[ts(type = "string")]
+pub enum ScriptKey {
+    Setup,
+    Archive,
+    Check,
+    Run(String),
+}
+
+impl ScriptKey {
+    /// Reads `id` as a run script even when it is `setup`, `archive` or `check`.
+    pub fn run(id: &str) -> Self {
+        Self::Run(id.strip_prefix("run:").unwrap_or(id).to_owned())
+    }
+
+    pub fn id(&self) -> &str {
+        match self {
+            Self::Setup => "setup",
+            Self::Archive => "archive",
+            Self::Check => "check",
+            Self::Run(id) => id,
+        }
+    }
+
+    pub fn is_run(&self) -> bool {
+        matches!(self, Self::Run(_))
+    }
+}
+
+impl From<String> for ScriptKey {
+    fn from(text: String) -> Self {
+        [Self::Setup, Self::Archive, Self::Check]
+            .into_iter()
+            .find(|key| key.id() == text)
+            .unwrap_or_else(|| Self::run(&text))
+    }
+}
+
+impl From<ScriptKey> for String {
+    fn from(key: ScriptKey) -> Self {
+        if key.is_run() { format!("run:{}", key.id()) } else { key.id().to_owned() }
+    }
+}
+
+impl fmt::Display for ScriptKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.id())
+    }
+}
+
+/// One execution of a script.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    pub id: String,
+    pub script: ScriptKey,
+    /// Tells this execution from others of the same script.
+    pub instance: String,
+    pub status: RunStatus,
+    /// The state in a few words, as every front end shows it.
+    pub summary: String,
+    pub waiting_for: Option<String>,
+    pub stopping: bool,
+    pub pid: Option<u32>,
+    pub ports: Vec<u16>,
+    pub url: Option<String>,
+    pub exit: Option<Exit>,
+    /// The script has ended, and processes that it started are still running.
+    pub background: bool,
+    /// Processes that Stop left alone.
+    pub spared: Vec<SparedProcess>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum RunStatus {
+    Held,
+    Waiting,
+    Running,
+    Ready,
+    Exited,
+    Stopped,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Exit {
+    pub code: Option<i32>,
+    pub signal: Option<i32>,
+    pub reason: ExitReason,
+    pub log_tail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum ExitReason {
+    Exited,
+    Signal,
+    Stopped,
+    TimedOut,
+    SetupFailed,
+    NotStarted,
+    SidecarLost,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct SparedProcess {
+    pub pid: u32,
+    pub name: String,
+}
+
+impl Run {
+    pub fn is_live(&self) -> bool {
+        matches!(self.status, RunStatus::Waiting | RunStatus::Running | RunStatus::Ready)
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.exit.as_ref().is_some_and(|e| e.reason == ExitReason::Exited && e.code == Some(0))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct TerminalSize {
+    pub rows: u16,
+    pub cols: u16,
+}
+
+impl Default for TerminalSize {
+    fn default() -> Self {
+        Self { rows: 24, cols: 100 }
+    }
+}

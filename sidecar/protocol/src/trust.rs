@@ -1,0 +1,24 @@
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+/// What trusting a repository turns on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Review {
+    pub repository: String,
+    pub root: PathBuf,
+    pub trusted: bool,
+    pub items: Vec<ReviewItem>,
+    /// The items laid out for reading, with invisible characters spelled out.
+    pub text: String,
+    /// Sent back with the approval, which is refused if the items have changed since.
+    pub digest: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ReviewItem {
+    pub title: String,
+    pub text: String,
+    pub source: String,
+}

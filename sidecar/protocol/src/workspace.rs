@@ -1,0 +1,130 @@
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{Diagnostic, Run, ScriptKey};
+
+/// Picks a workspace: the one that holds `dir`, unless `workspace` names another.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Place {
+    pub dir: PathBuf,
+    /// A name, `repository/name`, or an id.
+    pub workspace: Option<String>,
+}
+
+/// Everything one window shows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct State {
+    /// The window's own repositories come first.
+    pub repositories: Vec<Repository>,
+    /// Ids of the workspaces that hold the window's folders.
+    pub current: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Repository {
+    pub id: String,
+    pub name: String,
+    pub root: PathBuf,
+    pub trusted: bool,
+    pub workspaces: Vec<Workspace>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Workspace {
+    pub id: String,
+    pub name: String,
+    pub title: String,
+    pub repository: String,
+    pub kind: WorkspaceKind,
+    pub path: PathBuf,
+    pub branch: Option<String>,
+    /// The first of its ten ports; `null` until first use in a checkout that Workbay did not make.
+    pub port: Option<u16>,
+    pub state: WorkspaceState,
+    pub activity: Option<Activity>,
+    /// Git still lists the checkout, but its folder is not there.
+    pub missing: bool,
+    pub trusted: bool,
+    /// Archiving now would skip the archive script, for want of trust.
+    pub archive_script_held: bool,
+    pub scripts: Vec<ScriptSummary>,
+    pub setup: Option<Run>,
+    pub check: Option<Run>,
+    pub archive: Option<Run>,
+    pub runs: Vec<Run>,
+    pub changes: Option<Changes>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// What the user should know about the last create, archive or restore.
+    pub notes: Vec<String>,
+}
+
+impl Workspace {
+    pub fn run(&self, script: &ScriptKey) -> Option<&Run> {
+        let others = [&self.setup, &self.check, &self.archive];
+        self.runs.iter().chain(others.into_iter().flatten()).find(|run| run.script == *script)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum WorkspaceKind {
+    Root,
+    /// Made by Workbay.
+    Managed,
+    /// A worktree made by another tool.
+    External,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum WorkspaceState {
+    Active,
+    Archived,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Activity {
+    Creating,
+    Archiving,
+    Restoring,
+    Deleting,
+}
+
+impl Activity {
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Creating => "created",
+            Self::Archiving => "archived",
+            Self::Restoring => "restored",
+            Self::Deleting => "deleted",
+        }
+    }
+}
+
+/// A script that a menu should offer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ScriptSummary {
+    pub id: String,
+    pub script: ScriptKey,
+    pub default: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Changes {
+    pub files: u32,
+    pub ahead: u32,
+    pub behind: u32,
+    pub merged: bool,
+}
+
+/// What deleting an archived workspace destroys.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Loss {
+    pub files: u32,
+    pub commits: u32,
+    pub text: String,
+}

@@ -1,0 +1,45 @@
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use workbay_protocol::{Error, ErrorKind, IoContext, Result};
+
+use crate::{
+    Folder, Source,
+    document::{SyntaxError, Text},
+};
+
+/// The user's `config.toml`, which holds for every repository.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct UserSettings {
+    pub workspaces_dir: Option<PathBuf>,
+    /// Also set the `CONDUCTOR_*`, `MICROMANAGER_*` and `PROLIFERATE_*` variables.
+    pub compatible_environment: bool,
+    pub idle_exit_seconds: u64,
+    pub archive_timeout_seconds: u64,
+}
+
+impl Default for UserSettings {
+    fn default() -> Self {
+        Self {
+            workspaces_dir: None,
+            compatible_environment: true,
+            idle_exit_seconds: 600,
+            archive_timeout_seconds: 120,
+        }
+    }
+}
+
+impl UserSettings {
+    pub fn read(folder: &Path) -> Result<Self> {
+        const NAME: &str = "config.toml";
+        let Some(file) = Folder(folder).file(NAME) else { return Ok(Self::default()) };
+        let path = folder.join(NAME);
+        let parsed = Text::decode(&file.bytes.context("read", &path)?)
+            .and_then(|text| toml::from_str(&text.content).map_err(|e| text.toml_error(&e)));
+        parsed.map_err(|SyntaxError { line, message }| {
+            let message = format!("{}:{line}: {message}.", path.display());
+            Error::new(ErrorKind::Settings, message, "Fix that line, then try again.")
+        })
+    }
+}
