@@ -174,7 +174,7 @@ export type Methods = {
   "settings/override": { params: { place: Place, key: string, value?: string, }, result: Settings },
   "trust/review": { params: { place: Place, start?: StartPoint, }, result: Review },
   "trust/grant": { params: { place: Place, start?: StartPoint, digest: string, }, result: Review },
-  "trust/revoke": { params: { place: Place, }, result: Review },
+  "trust/revoke": { params: { place: Place, }, result: null },
   "run/start": { params: { place: Place, script?: ScriptKey, restart: boolean, size?: TerminalSize, }, result: Run },
   "run/wait": { params: { place: Place, script: ScriptKey, }, result: Run },
   "run/stop": { params: { place: Place, script?: ScriptKey, all: boolean, }, result: Array<Run> },

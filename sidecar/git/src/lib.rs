@@ -1,1 +1,18 @@
+//! The only crate that knows git: gix for what is read often, the git program for the rest.
+//! Every call blocks.
 
+mod branches;
+mod changes;
+mod guard;
+mod objects;
+mod pin;
+mod program;
+mod repository;
+mod worktree;
+
+pub use branches::{Branches, Start};
+pub use guard::OwnProgram;
+pub use objects::{CommittedFile, Objects};
+pub use program::{Git, Session};
+pub use repository::{Checkout, Location, Remote, Repository, branch_of, discover};
+pub use worktree::relink;

@@ -12,7 +12,7 @@ mod workspace;
 pub use error::{Error, ErrorKind, IoContext, Result};
 pub use run::{Exit, ExitReason, Run, RunStatus, ScriptKey, SparedProcess, TerminalSize};
 pub use settings::{Diagnostic, Origin, RunMode, RunScript, Script, Settings, Severity, Variable};
-pub use trust::{Review, ReviewItem};
+pub use trust::{Caller, Review, ReviewItem};
 pub use workspace::{
     Activity, Changes, Loss, Place, Repository, ScriptSummary, State, Workspace, WorkspaceKind,
     WorkspaceState,

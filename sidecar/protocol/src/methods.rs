@@ -65,7 +65,7 @@ methods! {
     /// With `start`, reviews the workspace that would be created from it.
     "trust/review": GetReview { place: Place, start: Option<StartPoint> } -> Review;
     "trust/grant": Grant { place: Place, start: Option<StartPoint>, digest: String } -> Review;
-    "trust/revoke": Revoke { place: Place } -> Review;
+    "trust/revoke": Revoke { place: Place } -> ();
 
     /// Without `script`, starts the default run script. A live run is returned as it is.
     "run/start": Start {
@@ -136,7 +136,7 @@ pub enum Event {
     },
     /// The attached run has ended, and all of its output has been sent.
     Ended {
-        run: Run,
+        run: Box<Run>,
     },
     Detached,
 }
@@ -155,12 +155,6 @@ pub enum Input {
 
 impl Input {
     pub const NAME: &str = "terminal/input";
-}
-
-/// The `initializationOptions` of the LSP handshake.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Caller {
-    pub agent: bool,
 }
 
 /// The sidecar's answer to the handshake, as its `experimental` capability.

@@ -22,3 +22,9 @@ pub struct ReviewItem {
     pub text: String,
     pub source: String,
 }
+
+/// Who is asking: the `initializationOptions` of the LSP handshake.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Caller {
+    pub agent: bool,
+}

@@ -1,0 +1,199 @@
+//! Which branch a new workspace gets, and where it starts.
+
+use std::collections::BTreeMap;
+
+use workbay_protocol::{Error, ErrorKind, Result};
+
+use crate::Session;
+
+const USUAL_DEFAULTS: [&str; 4] = ["main", "master", "trunk", "develop"];
+
+/// Local and remote branches, read once.
+pub struct Branches<'s> {
+    session: &'s Session,
+    /// Full name to commit.
+    commits: BTreeMap<String, String>,
+    origin_head: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Start {
+    pub commit: String,
+    /// What the user would call that commit.
+    pub base: String,
+    /// The branch that the work is meant to be merged into.
+    pub target: String,
+    /// The remote branch that the new local one stands for.
+    pub upstream: Option<String>,
+    pub branch_exists: bool,
+    pub note: Option<String>,
+}
+
+impl Session {
+    pub fn branches(&self) -> Result<Branches<'_>> {
+        let format = "--format=%(refname) %(objectname) %(symref)";
+        let listing = self.run(&["for-each-ref", format, "refs/heads", "refs/remotes"])?;
+        let mut branches = Branches { session: self, commits: BTreeMap::new(), origin_head: None };
+        for line in listing.lines() {
+            match line.split(' ').collect::<Vec<_>>()[..] {
+                ["refs/remotes/origin/HEAD", _, target] => {
+                    let name = target.strip_prefix("refs/remotes/origin/");
+                    branches.origin_head = name.map(str::to_owned);
+                }
+                [name, commit, ""] => _ = branches.commits.insert(name.into(), commit.into()),
+                _ => {}
+            }
+        }
+        Ok(branches)
+    }
+
+    pub fn commit_of(&self, revision: &str) -> Result<Option<String>> {
+        let commit = format!("{revision}^{{commit}}");
+        self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &commit])
+    }
+
+    pub fn is_ancestor(&self, ancestor: &str, of: &str) -> Result<bool> {
+        Ok(self.ask(&["merge-base", "--is-ancestor", ancestor, of])?.is_some())
+    }
+
+    pub fn create_branch(&self, name: &str, commit: &str) -> Result<()> {
+        self.run(&["update-ref", &format!("refs/heads/{name}"), commit, ""]).map(drop)
+    }
+
+    /// Does nothing if the branch is gone or has moved from `commit`.
+    pub fn delete_branch(&self, name: &str, commit: &str) -> Result<()> {
+        self.ask(&["update-ref", "-d", &format!("refs/heads/{name}"), commit]).map(drop)
+    }
+
+    /// How many checkouts are on the branch.
+    pub fn checkouts_on(&self, branch: &str) -> Result<usize> {
+        let listing = self.run(&["worktree", "list", "--porcelain"])?;
+        Ok(listing
+            .lines()
+            .filter(|line| line.strip_prefix("branch refs/heads/") == Some(branch))
+            .count())
+    }
+
+    /// Changes which branch HEAD names, and nothing else.
+    pub fn point_head_at(&self, branch: &str) -> Result<()> {
+        self.run(&["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")]).map(drop)
+    }
+
+    /// The branch that HEAD names: none in a rebase.
+    pub fn attached_branch(&self) -> Result<Option<String>> {
+        let name = self.ask(&["symbolic-ref", "-q", "HEAD"])?;
+        Ok(name.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned())))
+    }
+}
+
+impl Branches<'_> {
+    pub fn local(&self, name: &str) -> Option<&String> {
+        self.commits.get(&format!("refs/heads/{name}"))
+    }
+
+    fn on_origin(&self, name: &str) -> Option<&String> {
+        self.commits.get(&format!("refs/remotes/origin/{name}"))
+    }
+
+    /// What `origin` calls its default, else a usual name, else the root's branch.
+    pub fn default_branch(&self, root_branch: Option<&str>) -> Option<String> {
+        let candidates = self.origin_head.as_deref().into_iter().chain(USUAL_DEFAULTS);
+        let exists = |name: &&str| self.local(name).or(self.on_origin(name)).is_some();
+        candidates.chain(root_branch).find(exists).map(str::to_owned)
+    }
+
+    pub fn check_name(&self, name: &str) -> Result<()> {
+        let valid =
+            gix::validate::reference::branch_name(format!("refs/heads/{name}").as_str().into())
+                .is_ok();
+        if valid && !name.starts_with('-') && name != "@" {
+            return Ok(());
+        }
+        let message = format!("{name:?} is not a valid branch name.");
+        Err(Error::new(ErrorKind::Usage, message, "Leave out spaces, `..`, `~`, `^`, `:` and `?`."))
+    }
+
+    /// `branch` may exist here or on `origin`; otherwise it starts at `from` or the default branch.
+    pub fn start(
+        &self,
+        branch: Option<&str>,
+        from: Option<&str>,
+        root_branch: Option<&str>,
+    ) -> Result<Start> {
+        let default = self.default_branch(root_branch);
+        let at = |commit: &str, base: &str| Start {
+            commit: commit.to_owned(),
+            base: base.to_owned(),
+            target: default.clone().unwrap_or_else(|| base.to_owned()),
+            upstream: None,
+            branch_exists: false,
+            note: None,
+        };
+        match (branch.and_then(|name| Some((name, self.local(name)?))), from) {
+            (Some((name, _)), Some(from)) => {
+                let message = format!("The branch {name} exists, so it cannot start from {from}.");
+                Err(Error::new(ErrorKind::Taken, message, "Name a new branch, or no base."))
+            }
+            (Some((name, commit)), None) => {
+                let base = default.as_deref().unwrap_or(name);
+                Ok(Start { branch_exists: true, ..at(commit, base) })
+            }
+            (None, Some(from)) => {
+                let start = at(&self.resolve(from)?, from);
+                Ok(Start { target: self.branch_named(from).unwrap_or(start.target), ..start })
+            }
+            (None, None) => match (branch.and_then(|b| Some((b, self.on_origin(b)?))), &default) {
+                (Some((name, commit)), _) => {
+                    let base = format!("origin/{name}");
+                    Ok(Start {
+                        upstream: Some(format!("refs/remotes/{base}")),
+                        ..at(commit, &base)
+                    })
+                }
+                (None, Some(default)) => {
+                    let (commit, base, note) = self.newer_of_local_and_remote(default)?;
+                    Ok(Start { note, ..at(&commit, &base) })
+                }
+                (None, None) => Ok(at(&self.resolve("HEAD")?, "HEAD")),
+            },
+        }
+    }
+
+    fn resolve(&self, revision: &str) -> Result<String> {
+        self.session.commit_of(revision)?.ok_or_else(|| {
+            if self.commits.is_empty() {
+                let message =
+                    "This repository has no commits yet, and a workspace starts from one.";
+                return Error::new(ErrorKind::NoCommits, message, "Make a first commit.");
+            }
+            let message = format!("There is no branch, tag or commit called {revision}.");
+            Error::new(ErrorKind::NotFound, message, "Check the name, or run `git fetch` first.")
+        })
+    }
+
+    /// `main` for `main` or `origin/main`; nothing for a tag or a commit.
+    fn branch_named(&self, revision: &str) -> Option<String> {
+        if self.local(revision).is_some() {
+            return Some(revision.to_owned());
+        }
+        self.commits.get(&format!("refs/remotes/{revision}"))?;
+        Some(revision.split_once('/')?.1.to_owned())
+    }
+
+    fn newer_of_local_and_remote(&self, name: &str) -> Result<(String, String, Option<String>)> {
+        let remote_name = format!("origin/{name}");
+        Ok(match (self.local(name), self.on_origin(name)) {
+            (Some(local), Some(remote)) if local != remote => {
+                if self.session.is_ancestor(local, remote)? {
+                    return Ok((remote.clone(), remote_name, None));
+                }
+                let note = (!self.session.is_ancestor(remote, local)?).then(|| {
+                    format!("{name} and {remote_name} have diverged; this starts from {name}.")
+                });
+                (local.clone(), name.to_owned(), note)
+            }
+            (Some(local), _) => (local.clone(), name.to_owned(), None),
+            (None, _) => (self.resolve(&remote_name)?, remote_name, None),
+        })
+    }
+}

@@ -1,0 +1,139 @@
+//! Keeps git from running the programs that an untrusted repository's own config and hooks name.
+//!
+//! A clone brings none of those along, but a copied or unpacked folder does.
+
+use std::{fs, path::Path};
+
+use workbay_protocol::{Error, ErrorKind, Result};
+
+use crate::Session;
+
+/// No transport at all: in a partial clone, any command may otherwise start a fetch.
+pub(crate) const ENVIRONMENT: [(&str, &str); 3] =
+    [("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_LFS_SKIP_SMUDGE", "1")];
+
+const ALWAYS: [(&str, &str); 7] = [
+    ("core.hooksPath", "/dev/null"),
+    ("core.fsmonitor", ""),
+    ("submodule.recurse", "false"),
+    ("gc.auto", "0"),
+    ("maintenance.auto", "false"),
+    ("commit.gpgSign", "false"),
+    ("log.showSignature", "false"),
+];
+
+pub(crate) struct Entry {
+    /// From the repository's config, or a file that it includes.
+    own: bool,
+    key: String,
+    value: String,
+}
+
+impl Entry {
+    /// The name in `section.name.variable`, when the variable is one of `variables`.
+    fn name(&self, section: &str, variables: &[&str]) -> Option<&str> {
+        let (name, variable) =
+            self.key.strip_prefix(section)?.strip_prefix('.')?.rsplit_once('.')?;
+        variables.contains(&variable).then_some(name)
+    }
+
+    fn filter(&self) -> Option<&str> {
+        self.name("filter", &["clean", "smudge", "process"])
+    }
+
+    fn hook(&self) -> Option<&str> {
+        self.name("hook", &["command", "event"])
+    }
+
+    /// The user's own LFS filter would run these.
+    fn is_lfs_program(&self) -> bool {
+        let extension = self.name("lfs", &["clean", "smudge", "path"]);
+        extension.is_some_and(|n| n.starts_with("extension.") || n.starts_with("customtransfer."))
+    }
+}
+
+/// A program that git runs only once the repository is trusted.
+#[derive(Clone, Debug)]
+pub struct OwnProgram {
+    /// A config key, or a hook's name.
+    pub name: String,
+    /// The command, or the hook's path.
+    pub text: String,
+    pub is_hook: bool,
+}
+
+pub(crate) fn overrides(entries: &[Entry]) -> Vec<(String, String)> {
+    let mut overrides: Vec<_> =
+        ALWAYS.iter().map(|(k, v)| (k.to_string(), v.to_string())).collect();
+    let users = |key: &str| entries.iter().rfind(|entry| !entry.own && entry.key == key);
+    for entry in entries.iter().filter(|entry| entry.own) {
+        if let Some(name) = entry.filter() {
+            // A filter of the same name in the user's config, such as LFS, goes on working.
+            for variable in ["clean", "smudge", "process", "required"] {
+                let key = format!("filter.{name}.{variable}");
+                let value = users(&key).map(|entry| entry.value.clone()).unwrap_or_default();
+                overrides.push((key, value));
+            }
+        } else if let Some(name) = entry.hook() {
+            overrides.push((format!("hook.{name}.enabled"), "false".to_owned()));
+        } else if entry.is_lfs_program() {
+            overrides.push((entry.key.clone(), String::new()));
+        }
+    }
+    overrides
+}
+
+impl Session {
+    pub(crate) fn list_config(&self) -> Result<Vec<Entry>> {
+        let listing = self.bytes(&["config", "--list", "--show-scope", "--includes", "-z"], b"")?;
+        let mut fields = listing.split(|byte| *byte == 0);
+        let mut entries = Vec::new();
+        while let (Some(scope), Some(entry)) = (fields.next(), fields.next()) {
+            let text = String::from_utf8_lossy(entry);
+            let (key, value) = text.split_once('\n').unwrap_or((&text, "true"));
+            // An override under a mangled name would miss the filter that it is meant for.
+            if key.contains(char::REPLACEMENT_CHARACTER) && !key.starts_with("branch.") {
+                let message = format!("The git config key {key} is not UTF-8.");
+                return Err(Error::new(ErrorKind::Git, message, "Rename or remove it."));
+            }
+            let own = matches!(scope, b"local" | b"worktree");
+            entries.push(Entry { own, key: key.to_owned(), value: value.to_owned() });
+        }
+        Ok(entries)
+    }
+
+    /// For the trust review.
+    pub fn own_programs(&self, common_dir: &Path) -> Result<Vec<OwnProgram>> {
+        let mut entries = self.list_config()?;
+        entries.retain(|entry| entry.own);
+        let hooks_path = entries.iter().rfind(|entry| entry.key == "core.hookspath");
+        let hooks_dir = hooks_path.map_or(common_dir.join("hooks"), |e| self.dir.join(&e.value));
+        let mut hooks: Vec<_> = (fs::read_dir(hooks_dir).into_iter().flatten().flatten())
+            .filter(|hook| hook.path().is_file())
+            .map(|hook| OwnProgram {
+                name: hook.file_name().to_string_lossy().into_owned(),
+                text: hook.path().display().to_string(),
+                is_hook: true,
+            })
+            // No hook has a dot in its name; `.sample` files and helpers do.
+            .filter(|hook| !hook.name.contains('.'))
+            .collect();
+        hooks.sort_by(|a, b| a.name.cmp(&b.name));
+        let names_a_program = |entry: &Entry| {
+            let is_monitor =
+                entry.key == "core.fsmonitor" && !["true", "false", ""].contains(&&*entry.value);
+            is_monitor || entry.filter().or(entry.hook()).is_some() || entry.is_lfs_program()
+        };
+        let configured = entries.into_iter().filter(names_a_program).map(|entry| OwnProgram {
+            name: entry.key,
+            text: entry.value,
+            is_hook: false,
+        });
+        Ok(configured.chain(hooks).collect())
+    }
+
+    /// Whether a checkout made here skips a filter that the repository defines.
+    pub(crate) fn holds_filters(&self) -> bool {
+        self.config.iter().any(|(key, _)| key.starts_with("filter."))
+    }
+}

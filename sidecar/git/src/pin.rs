@@ -1,0 +1,83 @@
+//! Keeps what only one worktree refers to safe from `git gc` while that worktree is archived.
+
+use std::{collections::BTreeSet, fs, path::Path};
+
+use workbay_protocol::Result;
+
+use crate::Session;
+
+/// With reftable, these are not files that the scan below would find.
+const PSEUDO_REFS: [&str; 6] =
+    ["HEAD", "ORIG_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "AUTO_MERGE"];
+
+fn pin_ref(id: &str) -> String {
+    format!("refs/workbay/archives/{id}")
+}
+
+impl Session {
+    /// Makes one commit whose parents are the worktree's commits and whose tree lists its staged
+    /// content. The index itself is not touched, so conflicts are no obstacle.
+    pub fn pin(&self, id: &str, git_dir: &Path, head: Option<&str>) -> Result<()> {
+        let mut names: BTreeSet<String> = PSEUDO_REFS.map(str::to_owned).into();
+        names.extend(ids_written_in(git_dir));
+
+        let committed = head.map(|head| format!("^{head}^{{tree}}"));
+        let mut staged = vec!["rev-list", "--objects", "--no-object-names", "--missing=allow-any"];
+        staged.extend(["--single-worktree", "--indexed-objects"]);
+        staged.extend(committed.as_deref());
+        names.extend(self.run(&staged)?.lines().map(str::to_owned));
+        if !git_dir.join("logs").exists() {
+            let reflog = self.ask(&["rev-list", "--walk-reflogs", "HEAD"])?.unwrap_or_default();
+            names.extend(reflog.lines().map(str::to_owned));
+        }
+
+        let query: String = names.into_iter().map(|name| name + "\n").collect();
+        let found =
+            self.pipe(&["cat-file", "--batch-check=%(objectname) %(objecttype)"], &query)?;
+        let found: BTreeSet<_> = found.lines().filter_map(|line| line.split_once(' ')).collect();
+        let (mut entries, mut parents) = (String::new(), String::new());
+        for (object, kind) in found {
+            match kind {
+                "blob" => entries += &format!("100644 blob {object}\t{object}\n"),
+                "tree" => entries += &format!("040000 tree {object}\t{object}\n"),
+                "commit" => parents += &format!("parent {object}\n"),
+                _ => {}
+            }
+        }
+        let tree = self.pipe(&["mktree"], &entries)?;
+        // Written by hand: it needs no identity, and a long reflog would overflow a command line.
+        let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let signature = format!("Workbay <workbay@localhost> {now} +0000");
+        let commit = format!(
+            "tree {tree}\n{parents}author {signature}\ncommitter {signature}\n\nWorkbay archive\n"
+        );
+        let commit = self.pipe(&["hash-object", "-w", "-t", "commit", "--stdin"], &commit)?;
+        self.run(&["update-ref", &pin_ref(id), &commit]).map(drop)
+    }
+
+    pub fn unpin(&self, id: &str) -> Result<()> {
+        self.run(&["update-ref", "-d", &pin_ref(id)]).map(drop)
+    }
+
+    /// How many commits up to `head` no branch or tag contains.
+    pub fn commits_on_no_branch(&self, head: &str) -> Result<u32> {
+        let args = ["rev-list", "--count", head, "--not", "--branches", "--remotes", "--tags"];
+        Ok(self.run(&args)?.parse().unwrap_or_default())
+    }
+}
+
+/// Object ids in the reflog and in the state of a rebase, merge, cherry-pick or bisect.
+fn ids_written_in(git_dir: &Path) -> Vec<String> {
+    let is_state = |entry: &walkdir::DirEntry| {
+        entry.depth() != 1
+            || !["index", "modules", "FETCH_HEAD"].iter().any(|n| entry.file_name() == *n)
+    };
+    let entries = walkdir::WalkDir::new(git_dir).into_iter().filter_entry(is_state).flatten();
+    let mut ids = Vec::new();
+    for bytes in entries.filter(|e| e.file_type().is_file()).flat_map(|e| fs::read(e.path())) {
+        let words = bytes.split(|byte| !byte.is_ascii_hexdigit());
+        let words = words.filter(|word| matches!(word.len(), 40 | 64));
+        ids.extend(words.map(|word| String::from_utf8_lossy(word).into_owned()));
+    }
+    ids
+}

@@ -1,0 +1,152 @@
+//! Reads that run no program, so they are safe and quick in any repository.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use gix::{bstr::BString, dir::walk::EmissionMode};
+use workbay_protocol::{Error, ErrorKind, Result};
+
+#[derive(Clone, Debug)]
+pub struct Location {
+    pub common_dir: PathBuf,
+    /// `None` in a bare repository.
+    pub checkout: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Checkout {
+    pub path: PathBuf,
+    pub git_dir: PathBuf,
+    pub is_main: bool,
+    pub locked: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Remote {
+    pub host: String,
+    /// `owner/repo`, without `.git`.
+    pub path: String,
+}
+
+pub struct Repository(pub(crate) gix::Repository);
+
+pub(crate) fn unreadable(path: &Path, error: impl std::fmt::Display) -> Error {
+    let message = format!("Could not read the git repository at {}: {error}.", path.display());
+    Error::new(ErrorKind::Git, message, "Check that `git status` works there.")
+}
+
+fn real(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
+pub fn discover(dir: &Path) -> Result<Location> {
+    if !dir.is_dir() {
+        let message = format!("The folder {} does not exist.", dir.display());
+        return Err(Error::new(ErrorKind::MissingFolder, message, "Check the path."));
+    }
+    let repository = gix::discover(real(dir)).map_err(|error| {
+        if !error.is_not_found() {
+            return unreadable(dir, error);
+        }
+        let message = format!("{} is not in a git repository.", dir.display());
+        Error::new(ErrorKind::NotARepository, message, "Go to one, or run `git init` there.")
+    })?;
+    Ok(Location {
+        common_dir: real(repository.common_dir()),
+        checkout: repository.workdir().map(real),
+    })
+}
+
+/// The branch that a checkout is on, or is rebasing.
+pub fn branch_of(git_dir: &Path) -> Option<String> {
+    let branch_in = |file: &str| {
+        let text = fs::read_to_string(git_dir.join(file)).ok()?;
+        Some(text.trim_start_matches("ref: ").strip_prefix("refs/heads/")?.trim_end().to_owned())
+    };
+    let head = match branch_in("HEAD") {
+        // A reftable repository, which gix cannot read.
+        Some(name) if name == ".invalid" => {
+            let mut git = Command::new("git");
+            git.arg("--git-dir").arg(git_dir).args(["symbolic-ref", "-q", "HEAD"]);
+            let name = String::from_utf8(git.stdin(Stdio::null()).output().ok()?.stdout).ok()?;
+            name.trim_end().strip_prefix("refs/heads/").map(str::to_owned)
+        }
+        head => head,
+    };
+    head.or_else(|| branch_in("rebase-merge/head-name"))
+        .or_else(|| branch_in("rebase-apply/head-name"))
+}
+
+impl Repository {
+    /// Opens a checkout or a git directory.
+    pub fn open(path: &Path) -> Result<Self> {
+        gix::open(path).map(Self).map_err(|error| unreadable(path, error))
+    }
+
+    pub fn git_dir(&self) -> PathBuf {
+        real(self.0.git_dir())
+    }
+
+    pub(crate) fn failed(&self, error: impl std::fmt::Display) -> Error {
+        unreadable(self.0.git_dir(), error)
+    }
+
+    /// Every checkout that git has on record, whether or not its folder is there.
+    /// Open the common directory for this.
+    pub fn checkouts(&self) -> Result<Vec<Checkout>> {
+        let main = self.0.workdir().filter(|_| !self.0.is_bare()).map(|path| Checkout {
+            path: real(path),
+            git_dir: self.git_dir(),
+            is_main: true,
+            locked: false,
+        });
+        let linked = self.0.worktrees().map_err(|error| self.failed(error))?;
+        let linked = linked.into_iter().filter_map(|worktree| {
+            Some(Checkout {
+                path: real(&worktree.base().ok()?),
+                git_dir: real(worktree.git_dir()),
+                is_main: false,
+                locked: worktree.is_locked(),
+            })
+        });
+        Ok(main.into_iter().chain(linked).collect())
+    }
+
+    pub fn origin(&self) -> Option<Remote> {
+        let url = gix::url::parse(self.0.config_snapshot().string("remote.origin.url")?).ok()?;
+        let path = url.path.to_string();
+        let path = path.trim_matches('/').trim_end_matches(".git").to_owned();
+        Some(Remote { host: url.host()?.to_owned(), path })
+    }
+
+    /// Those of `names` that are in the index.
+    pub fn tracked<'n>(&self, names: &[&'n str]) -> Result<Vec<&'n str>> {
+        let index = self.0.index_or_empty().map_err(|error| self.failed(error))?;
+        let is_tracked = |name: &&str| index.entry_range((*name).into()).is_some();
+        Ok(names.iter().copied().filter(is_tracked).collect())
+    }
+
+    /// Ignored files and folders, relative to the checkout. An ignored folder is not entered.
+    pub fn ignored(&self) -> Result<Vec<PathBuf>> {
+        let walk = || -> gix::Result<Vec<PathBuf>> {
+            let options = self.0.dirwalk_options()?.emit_ignored(Some(EmissionMode::Matching));
+            let (index, no_patterns) = (self.0.index_or_empty()?, None::<BString>);
+            let mut paths = Vec::new();
+            for item in self.0.dirwalk_iter(index, no_patterns, Default::default(), options)? {
+                let entry = item?.entry;
+                if matches!(entry.status, gix::dir::entry::Status::Ignored(_)) {
+                    paths.extend(path_from(&entry.rela_path));
+                }
+            }
+            Ok(paths)
+        };
+        walk().map_err(|error| self.failed(error))
+    }
+}
+
+pub(crate) fn path_from(bytes: &[u8]) -> Option<PathBuf> {
+    gix::bstr::ByteSlice::to_path(bytes).ok().map(Path::to_owned)
+}

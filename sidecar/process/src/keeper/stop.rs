@@ -1,0 +1,79 @@
+//! SIGINT, then SIGKILL, until nothing of the script is left.
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
+use workbay_protocol::SparedProcess;
+
+use super::Keeper;
+use crate::tree::{self, Member};
+
+const POLL: Duration = Duration::from_millis(25);
+/// For a process that belongs to another user or is stuck in the kernel.
+const GIVE_UP_AFTER: Duration = Duration::from_secs(5);
+
+impl Keeper {
+    /// Returns what is still running. When the last child goes, the reaper exits before this does.
+    pub(super) fn stop(&self) -> Vec<SparedProcess> {
+        let deadline = Instant::now() + self.job.stop_timeout;
+        // Once its leader has been reaped, the group's id may come to mean another group.
+        let group_signalled = !*self.leader_reaped() && self.signal_group(Signal::INT);
+        for member in self.members().0 {
+            let in_group = pid(&member).is_some_and(|pid| getpgid(Some(pid)) == Ok(self.leader));
+            if !(in_group && group_signalled) {
+                signal(&member, Signal::INT);
+            }
+        }
+        loop {
+            thread::sleep(POLL);
+            let (owned, daemons) = self.members();
+            let now = Instant::now();
+            if owned.is_empty() && *self.leader_reaped() || now > deadline + GIVE_UP_AFTER {
+                let left = owned.into_iter().chain(daemons);
+                return left.map(|m| SparedProcess { pid: m.pid, name: m.name }).collect();
+            }
+            if now >= deadline {
+                if !*self.leader_reaped() {
+                    self.signal_group(Signal::KILL);
+                }
+                owned.iter().for_each(|member| signal(member, Signal::KILL));
+            }
+        }
+    }
+
+    fn signal_group(&self, signal: Signal) -> bool {
+        kill_process_group(self.leader, signal).is_ok()
+    }
+
+    /// The processes to stop, and the shared daemons (Gradle's, say) that others may be using.
+    fn members(&self) -> (Vec<Member>, Vec<Member>) {
+        let stayed = |member: &Member| {
+            let inside = |cwd: &std::path::PathBuf| {
+                cwd.starts_with(&self.job.folder) || cwd.starts_with(&self.job.cwd)
+            };
+            member.in_session || member.cwd.as_ref().is_none_or(inside)
+        };
+        let (mut owned, mut daemons): (Vec<_>, Vec<_>) =
+            tree::members(std::process::id()).into_iter().partition(stayed);
+        if !daemons.is_empty() {
+            let held = workbay_preview::held_by(&Vec::from_iter(daemons.iter().map(|m| m.pid)));
+            let holds_a_port = |member: &mut Member| {
+                held.iter().any(|(port, pid)| *pid == member.pid && self.job.ports.contains(port))
+            };
+            owned.extend(daemons.extract_if(.., holds_a_port));
+        }
+        (owned, daemons)
+    }
+}
+
+fn pid(member: &Member) -> Option<Pid> {
+    Pid::from_raw(member.pid as i32)
+}
+
+fn signal(member: &Member, signal: Signal) {
+    // It may have exited since the scan.
+    _ = pid(member).map(|pid| kill_process(pid, signal));
+}

@@ -1,0 +1,11 @@
+//! A run's output: a bounded log, a terminal model, and viewers that never slow the script.
+
+mod console;
+mod log;
+mod plain;
+mod screen;
+mod viewer;
+
+pub use console::Console;
+pub use log::LogFile;
+pub use viewer::Viewer;
