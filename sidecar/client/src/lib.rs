@@ -1,1 +1,9 @@
+//! Finds or starts the sidecar and talks to it. Every front end goes through this crate.
 
+mod connection;
+mod home;
+mod start;
+
+pub use connection::{Client, Events};
+pub use home::Home;
+pub use start::{connect, connect_if_running, greeting_of};

@@ -1,1 +1,161 @@
+//! Life cycle, trust, port leases and stored state. Prints nothing.
+//!
+//! Every public method of [`Engine`] is one call of the protocol. They need a multi-threaded
+//! runtime, and those that change something must be run to their end.
 
+mod archive;
+mod copy;
+mod create;
+mod files;
+mod layout;
+mod model;
+mod names;
+mod ports;
+mod queries;
+mod recover;
+mod registry;
+mod runs;
+mod safety_copy;
+mod settings;
+mod store;
+mod trust;
+mod variables;
+mod view;
+mod watch;
+
+use std::{
+    collections::HashMap,
+    ops::Deref,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+};
+
+pub use runs::Attachment;
+use tokio::{sync::watch::Sender, task::block_in_place as blocking};
+pub use watch::Subscription;
+use workbay_git::{Git, Session};
+use workbay_process::login::LoginCache;
+use workbay_protocol::Result;
+use workbay_settings::UserSettings;
+
+use crate::{
+    layout::Layout,
+    model::Model,
+    store::{RepositoryRecord, Stored},
+};
+
+#[derive(Clone)]
+pub struct Engine(Arc<Shared>);
+
+#[doc(hidden)]
+pub struct Shared {
+    layout: Layout,
+    model: Mutex<Model>,
+    changed: Sender<()>,
+    login: LoginCache,
+    /// By repository. Git can fail when two of its worktrees are added or moved at once.
+    worktree_locks: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
+    watcher: OnceLock<watch::Watcher>,
+}
+
+impl Deref for Engine {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl Engine {
+    /// `home` holds everything but the workspaces, which go to `workspaces` unless the user's
+    /// settings name another folder. The caller must be the only engine on `home`.
+    pub async fn open(home: PathBuf, workspaces: PathBuf) -> Result<Self> {
+        let layout = Layout { home, workspaces };
+        let engine = Self(Arc::new(Shared {
+            model: Mutex::new(Model::new(Stored::load(&layout.state())?)),
+            layout,
+            changed: Sender::new(()),
+            login: LoginCache::default(),
+            worktree_locks: Mutex::default(),
+            watcher: OnceLock::new(),
+        }));
+        let early = engine.clone();
+        tokio::spawn(async move { early.login.get().await });
+        engine.recover().await?;
+        Ok(engine)
+    }
+
+    pub fn user_settings(&self) -> Result<UserSettings> {
+        UserSettings::read(&self.layout.home)
+    }
+
+    /// How many scripts still have a process or are about to.
+    pub fn live_runs(&self) -> usize {
+        self.model().runs.values().map(|runs| runs.owners.len()).sum()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.model().is_idle()
+    }
+
+    pub async fn until_idle(&self) {
+        self.until(|model| model.is_idle().then_some(())).await;
+    }
+
+    /// Refuses new work, stops every run, and lets what is under way finish.
+    pub async fn shut_down(&self) {
+        self.update(|model| {
+            model.shutting_down = true;
+            model.runs.values_mut().for_each(|runs| _ = runs.ask_to_stop(|_| true));
+            model.thinning.values().for_each(archive::Thinning::cancel);
+        });
+        self.until_idle().await;
+    }
+
+    fn model(&self) -> MutexGuard<'_, Model> {
+        self.model.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn update<T>(&self, change: impl FnOnce(&mut Model) -> T) -> T {
+        let result = change(&mut self.model());
+        self.changed.send_replace(());
+        result
+    }
+
+    /// Changes what is stored. If `change` or the write fails, nothing has changed.
+    fn save<T>(&self, change: impl FnOnce(&mut Stored) -> Result<T>) -> Result<T> {
+        blocking(|| self.update(|model| model.save(&self.layout, change)))
+    }
+
+    async fn until<T>(&self, condition: impl Fn(&Model) -> Option<T>) -> T {
+        let mut changes = self.changed.subscribe();
+        loop {
+            if let Some(result) = condition(&self.model()) {
+                return result;
+            }
+            _ = changes.changed().await;
+        }
+    }
+
+    /// Git with the user's environment, held back if the repository is not trusted.
+    async fn git(&self, repository: &RepositoryRecord) -> Result<Git> {
+        Git::find(self.login.get().await.env, repository.is_trusted())
+    }
+
+    async fn git_at(&self, repository: &RepositoryRecord, dir: &Path) -> Result<Session> {
+        let git = self.git(repository).await?;
+        blocking(|| git.at(dir))
+    }
+
+    async fn lock_worktrees(&self, repository: &str) -> tokio::sync::OwnedMutexGuard<()> {
+        let lock = {
+            let mut locks = self.worktree_locks.lock().unwrap_or_else(PoisonError::into_inner);
+            Arc::clone(locks.entry(repository.to_owned()).or_default())
+        };
+        lock.lock_owned().await
+    }
+}
+
+fn new_id() -> String {
+    uuid::Uuid::new_v4().to_string()
+}

@@ -1,0 +1,137 @@
+//! The only step that destroys work.
+
+use std::path::{Path, PathBuf};
+
+use workbay_git::Git;
+use workbay_protocol::{Activity, Caller, Loss, Result, methods};
+
+use super::Thinning;
+use crate::{
+    Engine, blocking, copy, files,
+    model::Context,
+    new_id,
+    store::{Phase, Saved},
+    trust::refuse_agent,
+};
+
+const TRASH_PREFIX: &str = "trash-";
+
+impl Engine {
+    pub async fn loss(self, _: Caller, call: methods::PreviewDelete) -> Result<Loss> {
+        self.measure_loss(&self.locate(&call.place)?).await
+    }
+
+    pub async fn delete(self, caller: Caller, call: methods::Delete) -> Result<Loss> {
+        refuse_agent(caller, "delete a workspace")?;
+        let (_busy, context) = self.begin(self.locate(&call.place)?.id(), Activity::Deleting)?;
+        let loss = self.measure_loss(&context).await?;
+        let (saved, git) = (context.saved()?, self.git(&context.repository).await?);
+        self.edit(context.id(), |workspace| workspace.phase = Phase::Deleting(saved.clone()))?;
+        blocking(|| self.finish_deleting(&git, &context, saved))?;
+        Ok(loss)
+    }
+
+    async fn measure_loss(&self, context: &Context) -> Result<Loss> {
+        let (saved, repository) = (context.saved()?, &context.repository);
+        self.until_thinned(context.id()).await;
+        let git = self.git(repository).await?;
+        blocking(|| {
+            let mut files = files_under(&saved.files());
+            files.extend(files_under(&self.layout.safety_copies(context.id())));
+            let (mut commits, mut is_staged) = (0, false);
+            if let Some(head) = saved.head.as_ref().filter(|_| context.saved_git_dir().exists()) {
+                let git = git.at(&context.saved_git_dir())?;
+                (commits, is_staged) =
+                    (git.commits_on_no_branch(head)?, git.has_staged_changes(head)?);
+            }
+            let count =
+                |n: usize, noun: &str| format!("{n} {noun}{}", if n == 1 { "" } else { "s" });
+            let parts = [
+                (!files.is_empty()).then(|| {
+                    format!(
+                        "{} in no commit: {}",
+                        count(files.len(), "file"),
+                        copy::list(&files, 10)
+                    )
+                }),
+                is_staged.then(|| "its staged changes".to_owned()),
+                (commits > 0)
+                    .then(|| format!("{} on no branch", count(commits as usize, "commit"))),
+                context
+                    .saved_git_dir()
+                    .join("modules")
+                    .exists()
+                    .then(|| "its submodules' own commits".to_owned()),
+            ];
+            let lines: String =
+                parts.into_iter().flatten().map(|part| format!("\n  - {part}")).collect();
+            let text = match lines.is_empty() {
+                true => "It holds no uncommitted work.".to_owned(),
+                false => format!("This loses for good:{lines}"),
+            };
+            Ok(Loss { files: files.len() as u32, commits, text })
+        })
+    }
+
+    pub(crate) fn finish_deleting(
+        &self,
+        git: &Git,
+        context: &Context,
+        saved: &Saved,
+    ) -> Result<()> {
+        let (id, common_dir) = (context.id(), &context.repository.common_dir);
+        if common_dir.exists() {
+            let git = git.at(common_dir)?;
+            git.unpin(id)?;
+            // The branch stays unless it has nothing of its own and nobody is using it.
+            let workspace = &context.workspace;
+            if let (Some(branch), Some(head), Some(target)) =
+                (&workspace.own_branch, &saved.head, &workspace.target_branch)
+                && branch != target
+                && git.is_ancestor(head, target)?
+                && git.checkouts_on(branch)? == 0
+            {
+                git.delete_branch(branch, head)?;
+            }
+        }
+        files::remove_tree(&context.saved_git_dir())?;
+        for folder in [&saved.store, &self.layout.safety_copies(id), &self.layout.logs(id)] {
+            files::remove_tree(folder)?;
+        }
+        self.save(|stored| Ok(_ = stored.workspaces.shift_remove(id)))?;
+        self.let_go_of_removed();
+        Ok(())
+    }
+
+    /// Renames a folder of Workbay's own out of the way, and removes it in the background.
+    pub(super) fn discard(&self, folder: &Path) -> Result<()> {
+        let trash = folder.with_file_name(format!("{TRASH_PREFIX}{}", new_id()));
+        files::move_if_there(folder, &trash)?;
+        self.empty_trash(trash);
+        Ok(())
+    }
+
+    /// Finishes what [`Self::discard`] began before a restart.
+    pub(crate) fn sweep_trash(&self) {
+        let entries = std::fs::read_dir(self.layout.archives()).into_iter().flatten().flatten();
+        let trash = entries.filter(|e| e.file_name().to_string_lossy().starts_with(TRASH_PREFIX));
+        trash.for_each(|entry| self.empty_trash(entry.path()));
+    }
+
+    fn empty_trash(&self, trash: PathBuf) {
+        let (engine, job) = (self.clone(), new_id());
+        self.update(|model| model.thinning.insert(job.clone(), Thinning::default()));
+        tokio::task::spawn_blocking(move || {
+            _ = files::remove_tree(&trash);
+            engine.update(|model| model.thinning.remove(&job));
+        });
+    }
+}
+
+/// Relative paths, without links, which thinning keeps even when they are committed.
+fn files_under(root: &Path) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter().flatten();
+    let entries =
+        entries.filter(|entry| entry.file_type().is_file() && entry.file_name() != ".git");
+    entries.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_owned())).collect()
+}

@@ -1,0 +1,132 @@
+//! File operations that the life cycle is built from. None of them follows a link.
+
+use std::{
+    fs::{self, DirBuilder},
+    io::{self, Write},
+    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink},
+    path::Path,
+};
+
+use serde::{Serialize, de::DeserializeOwned};
+use workbay_protocol::{IoContext, Result};
+
+pub(crate) fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).context("create", path)
+}
+
+pub(crate) fn create_parent(path: &Path) -> Result<()> {
+    path.parent().map_or(Ok(()), |parent| fs::create_dir_all(parent).context("create", parent))
+}
+
+pub(crate) fn on_one_file_system(a: &Path, b: &Path) -> bool {
+    matches!((a.metadata(), b.metadata()), (Ok(a), Ok(b)) if a.dev() == b.dev())
+}
+
+pub(crate) fn mode(metadata: &fs::Metadata) -> u32 {
+    metadata.mode() & 0o7777
+}
+
+pub(crate) fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, fs::Permissions::from_mode(mode))
+}
+
+/// Tells a folder from a later one at the same path.
+pub(crate) fn identity(folder: &Path) -> Option<String> {
+    let metadata = folder.metadata().ok()?;
+    let born =
+        metadata.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+    Some(format!("{}-{}", metadata.ino(), born.unwrap_or_default().as_nanos()))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Durability {
+    /// On the disk before the write returns.
+    Synced,
+    /// May be lost in a power cut.
+    Relaxed,
+}
+
+pub(crate) fn write_json(
+    path: &Path,
+    value: &impl Serialize,
+    durability: Durability,
+) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        file.write_all(&serde_json::to_vec_pretty(value)?)?;
+        if durability == Durability::Synced {
+            file.as_file().sync_all()?;
+        }
+        Ok(file.persist(path).map(drop)?)
+    };
+    write().context("write", path)
+}
+
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        bytes => serde_json::from_slice(&bytes.context("read", path)?).context("read", path),
+    }
+}
+
+/// Does nothing once `from` has been moved, so that an interrupted step can be repeated.
+pub(crate) fn move_if_there(from: &Path, to: &Path) -> Result<()> {
+    if !exists(from) {
+        return Ok(());
+    }
+    create_parent(to)?;
+    fs::rename(from, to).context("move", from)
+}
+
+pub(crate) fn remove_tree(path: &Path) -> Result<()> {
+    if !exists(path) || fs::remove_dir_all(path).is_ok() {
+        return Ok(());
+    }
+    // Go's module cache, for one, makes its folders read-only.
+    let folders = walkdir::WalkDir::new(path).into_iter().flatten();
+    for folder in folders.filter(|entry| entry.file_type().is_dir()) {
+        _ = set_mode(folder.path(), 0o700);
+    }
+    fs::remove_dir_all(path).context("remove", path)
+}
+
+/// Copies a file, by reflink where possible, or a link as a link. Says whether it was either.
+pub(crate) fn copy_entry(from: &Path, to: &Path) -> Result<bool> {
+    let metadata = from.symlink_metadata().context("read", from)?;
+    if !metadata.is_file() && !metadata.is_symlink() {
+        return Ok(false);
+    }
+    create_parent(to)?;
+    let copied = if metadata.is_symlink() {
+        fs::read_link(from).and_then(|target| symlink(target, to))
+    } else {
+        reflink_copy::reflink_or_copy(from, to).and_then(|_| set_mode(to, mode(&metadata)))
+    };
+    copied.context("copy", from).map(|()| true)
+}
+
+/// Whether writing to `relative` under `root` would go through a link or a file.
+pub(crate) fn is_obstructed(root: &Path, relative: &Path) -> bool {
+    let mut parents = relative.ancestors().skip(1).filter(|p| !p.as_os_str().is_empty());
+    parents.any(|parent| root.join(parent).symlink_metadata().is_ok_and(|m| !m.is_dir()))
+}
+
+/// Two files with the same bytes, or two links with the same target.
+pub(crate) fn are_alike(a: &Path, b: &Path) -> bool {
+    use sha2::{Digest, Sha256};
+    let digest = |path: &Path| {
+        let mut hasher = Sha256::new();
+        io::copy(&mut fs::File::open(path).ok()?, &mut hasher).ok()?;
+        Some(hasher.finalize())
+    };
+    match (a.symlink_metadata(), b.symlink_metadata()) {
+        (Ok(x), Ok(y)) if x.is_file() && y.is_file() && x.len() == y.len() => {
+            digest(a).is_some_and(|first| Some(first) == digest(b))
+        }
+        _ => matches!((fs::read_link(a), fs::read_link(b)), (Ok(x), Ok(y)) if x == y),
+    }
+}

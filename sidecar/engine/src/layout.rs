@@ -1,0 +1,47 @@
+//! Where things are kept.
+
+use std::path::PathBuf;
+
+use workbay_process::LogFile;
+use workbay_settings::UserSettings;
+
+pub(crate) struct Layout {
+    pub home: PathBuf,
+    pub workspaces: PathBuf,
+}
+
+impl Layout {
+    pub fn state(&self) -> PathBuf {
+        self.home.join("state.json")
+    }
+
+    pub fn keepers_lock(&self) -> PathBuf {
+        self.home.join("keepers.lock")
+    }
+
+    pub fn logs(&self, workspace: &str) -> PathBuf {
+        self.home.join("logs").join(workspace)
+    }
+
+    pub fn log(&self, workspace: &str, instance: &str) -> LogFile {
+        LogFile(self.logs(workspace).join(format!("{instance}.log")))
+    }
+
+    pub fn run_records(&self, workspace: &str) -> PathBuf {
+        self.logs(workspace).join("runs.json")
+    }
+
+    pub fn archives(&self) -> PathBuf {
+        self.home.join("archives")
+    }
+
+    pub fn safety_copies(&self, workspace: &str) -> PathBuf {
+        self.home.join("before-setup").join(workspace)
+    }
+
+    pub fn workspaces(&self, user: &UserSettings) -> PathBuf {
+        let Some(chosen) = &user.workspaces_dir else { return self.workspaces.clone() };
+        let home = std::env::home_dir().unwrap_or_default();
+        home.join(chosen.strip_prefix("~").unwrap_or(chosen))
+    }
+}

@@ -1,0 +1,76 @@
+//! At start, finishes or undoes whatever the last sidecar was killed in the middle of.
+
+use std::{fs, time::Duration};
+
+use workbay_git::Repository;
+use workbay_protocol::{Activity, IoContext, Result};
+
+use crate::{Engine, blocking, model::Context, runs::Runs, store::Phase};
+
+/// Longer than a stop takes, unless a script has asked for more.
+const KEEPERS_DEADLINE: Duration = Duration::from_secs(15);
+
+impl Engine {
+    pub(crate) async fn recover(&self) -> Result<()> {
+        self.wait_for_old_keepers().await?;
+        self.sweep_trash();
+        let ids: Vec<_> = self.model().stored.workspaces.keys().cloned().collect();
+        for id in ids {
+            let runs = Runs::load(&self.layout, &id);
+            let context = self.update(|model| {
+                model.runs.insert(id.clone(), runs);
+                model.context(&id)
+            })?;
+            if let Err(error) = self.recover_workspace(&context).await {
+                tracing::warn!(%error, workspace = context.workspace.name, "could not recover");
+            }
+        }
+        Ok(())
+    }
+
+    /// They began stopping their scripts when their sidecar died. Nothing may run twice.
+    async fn wait_for_old_keepers(&self) -> Result<()> {
+        let path = self.layout.keepers_lock();
+        let lock = fs::File::create(&path).context("create", &path)?;
+        let deadline = tokio::time::Instant::now() + KEEPERS_DEADLINE;
+        while lock.try_lock().is_err() && tokio::time::Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        // Closing it is not enough: a child that is being spawned may share the descriptor.
+        lock.unlock().context("unlock", &path)
+    }
+
+    async fn recover_workspace(&self, context: &Context) -> Result<()> {
+        let Context { repository, workspace, .. } = context;
+        match &workspace.phase {
+            Phase::Active => _ = self.put_back_safety_copy(context.id()).await,
+            Phase::Archived(saved) if saved.needs_thinning() => {
+                self.thin_in_background(context, saved)
+            }
+            Phase::Archived(_) => {}
+            Phase::Archiving(saved) => blocking(|| self.finish_archiving(context, saved))?,
+            Phase::Restoring(saved) => {
+                let git = self.git(repository).await?;
+                blocking(|| self.finish_restoring(&git, context, saved))?;
+            }
+            Phase::Deleting(saved) => {
+                let git = self.git(repository).await?;
+                blocking(|| self.finish_deleting(&git, context, saved))?;
+            }
+            // Git may have gone on to finish it, and someone may have worked in it since.
+            Phase::Creating { .. } => {
+                let _busy = self.begin(context.id(), Activity::Creating)?;
+                let made = Repository::open(&workspace.path).map(|git| git.git_dir());
+                if made.is_ok_and(|git_dir| git_dir.join("index").exists()) {
+                    let note = "Creating it was interrupted, so setup has not run.";
+                    self.activate(workspace, vec![note.to_owned()])?;
+                    blocking(|| self.copy_ignored_files(&self.look_at(context.id())?))?;
+                } else {
+                    let git = self.git_at(repository, &repository.common_dir).await?;
+                    blocking(|| self.undo_create(&git, repository, workspace))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

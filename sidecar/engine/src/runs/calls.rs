@@ -1,0 +1,149 @@
+//! Start, wait and stop.
+
+use std::time::Duration;
+
+use workbay_protocol::{Caller, Error, ErrorKind, Result, Run, RunStatus, ScriptKey, methods};
+
+use super::{Owner, drive::Launch};
+use crate::{
+    Engine,
+    model::{Context, Model},
+    trust::{self, Verdict},
+};
+
+impl Engine {
+    pub async fn start(self, caller: Caller, call: methods::Start) -> Result<Run> {
+        let context = self.locate(&call.place)?;
+        context.require_folder()?;
+        let key = match call.script {
+            Some(ScriptKey::Archive) => {
+                let message = "The archive script runs only when a workspace is archived.";
+                return Err(Error::new(ErrorKind::Usage, message, "Use `workbay archive`."));
+            }
+            Some(key) => key,
+            None => default_script(&context)?,
+        };
+        let id = &context.workspace.id.clone();
+        let current = self.model().run(id, &key).cloned();
+        if let Some(run) = current.filter(|run| run.is_live() && !run.stopping && !call.restart) {
+            return Ok(run);
+        }
+        let context = self.put_to_use(context).await?;
+        let plan = match trust::judge(&self, &context, &key, caller)? {
+            Verdict::Approved(plan) => plan,
+            Verdict::Held => return Err(untrusted(&context)),
+            Verdict::NoSuchScript => return Err(no_such_script(&context, Some(&key))),
+        };
+
+        // What an earlier setup left in the background stays; a run script's makes way.
+        let (in_the_way, is_setup) = (self.model().run(id, &key).cloned(), key == ScriptKey::Setup);
+        if let Some(run) = in_the_way
+            && (run.stopping || run.is_live() && call.restart || run.background && !is_setup)
+        {
+            self.stop_runs(id, |owner| owner.instance == run.instance).await;
+        }
+        let launch = Launch { size: call.size, protects_changes: is_setup, ..Launch::new(plan) };
+        self.launch(&context, launch)?;
+        self.until(|model| {
+            let slot = model.runs.get(id)?.slots.get(&key)?;
+            let is_starting =
+                slot.run.status == RunStatus::Waiting && slot.run.waiting_for.is_none();
+            (!is_starting).then(|| slot.refusal.clone().map_or(Ok(slot.run.clone()), Err))
+        })
+        .await
+    }
+
+    pub async fn wait(self, _: Caller, call: methods::Wait) -> Result<Run> {
+        let context = self.locate(&call.place)?;
+        let (id, key) = (context.id(), &call.script);
+        let when = |is_over: fn(&Run) -> bool| {
+            self.until(move |model| match model.run(id, key) {
+                Some(run) => is_over(run).then(|| Ok(run.clone())),
+                None => Some(Err(never_ran(&model.stored.workspaces.get(id)?.name, key))),
+            })
+        };
+        let Some(script) = context.facts.settings.run_script(key) else {
+            return when(|run| !run.is_live()).await;
+        };
+        when(|run| run.status != RunStatus::Waiting).await?;
+        let limit = Duration::from_secs(script.ready_timeout.into());
+        _ = tokio::time::timeout(limit, when(|run| run.status != RunStatus::Running)).await;
+        when(|_| true).await
+    }
+
+    /// `all` means every run script and the check. Setup is stopped only by name.
+    pub async fn stop(self, _: Caller, call: methods::Stop) -> Result<Vec<Run>> {
+        let context = self.locate(&call.place)?;
+        if call.all {
+            let is_not_life_cycle =
+                |owner: &Owner| !matches!(owner.script, ScriptKey::Setup | ScriptKey::Archive);
+            return Ok(self.stop_runs(context.id(), is_not_life_cycle).await);
+        }
+        let key = self.model().script_in_question(&context, call.script)?;
+        Ok(self.stop_runs(context.id(), |owner| owner.script == key).await)
+    }
+}
+
+impl Model {
+    /// The script that a call to stop or view means. Unnamed, it is the default one, unless
+    /// another is the only one running.
+    pub(super) fn script_in_question(
+        &self,
+        context: &Context,
+        named: Option<ScriptKey>,
+    ) -> Result<ScriptKey> {
+        if let Some(key) = named {
+            let is_defined = !key.is_run() || context.facts.settings.run_script(&key).is_some();
+            let is_known = is_defined || self.run(context.id(), &key).is_some();
+            return if is_known { Ok(key) } else { Err(no_such_script(context, Some(&key))) };
+        }
+        let runs = self.runs.get(context.id()).into_iter().flat_map(|runs| runs.all());
+        let runs: Vec<_> = runs.filter(|run| run.script.is_run()).collect();
+        let live: Vec<_> = runs.iter().filter(|run| run.is_live() || run.background).collect();
+        let default = context.facts.settings.default_script();
+        let default_has_run = runs.iter().any(|run| Some(&run.script) == default.as_ref());
+        match (&live[..], &runs[..]) {
+            ([only], _) => Ok(only.script.clone()),
+            ([], [only]) if !default_has_run => Ok(only.script.clone()),
+            ([_, _, ..], _) if !live.iter().any(|run| Some(&run.script) == default.as_ref()) => {
+                let ids: Vec<_> = live.iter().map(|run| run.id.as_str()).collect();
+                let message = format!("Several scripts are running: {}.", ids.join(", "));
+                Err(Error::new(ErrorKind::Usage, message, "Name one."))
+            }
+            _ => default_script(context),
+        }
+    }
+}
+
+fn default_script(context: &Context) -> Result<ScriptKey> {
+    let settings = &context.facts.settings;
+    settings.default_script().ok_or_else(|| {
+        settings.refuse_if_broken().err().unwrap_or_else(|| no_such_script(context, None))
+    })
+}
+
+fn no_such_script(context: &Context, key: Option<&ScriptKey>) -> Error {
+    let runs = &context.facts.settings.settings.run;
+    let ids: Vec<_> = runs.iter().map(|run| run.id.as_str()).collect();
+    let (what, key) = match key {
+        Some(ScriptKey::Run(id)) => (format!("run script called {id}"), "run"),
+        Some(key) => (format!("{key} script"), key.id()),
+        None => ("run script to start by default".to_owned(), "run"),
+    };
+    let hint = if key == "run" && !ids.is_empty() {
+        format!("Its run scripts are: {}.", ids.join(", "))
+    } else {
+        format!("Add `{key} = \"…\"` under `[scripts]` in .workbay/settings.toml.")
+    };
+    Error::new(ErrorKind::NotFound, format!("{} has no {what}.", context.workspace.name), hint)
+}
+
+pub(super) fn never_ran(workspace: &str, key: &ScriptKey) -> Error {
+    let message = format!("{key} has not run in {workspace}.");
+    Error::new(ErrorKind::NotFound, message, "`workbay status` shows what has.")
+}
+
+pub(super) fn untrusted(context: &Context) -> Error {
+    let message = format!("Setup is held, as {} is not trusted.", context.repository.name);
+    Error::new(ErrorKind::Untrusted, message, "Review it with `workbay trust`.")
+}

@@ -1,0 +1,120 @@
+//! Runs. Each has one task that owns its processes; everyone else asks that task and waits.
+
+mod calls;
+mod drive;
+mod records;
+mod setup;
+mod summary;
+mod terminal;
+
+use std::sync::{Arc, Weak};
+
+use indexmap::IndexMap;
+pub use terminal::Attachment;
+use tokio::sync::Notify;
+use workbay_process::Console;
+use workbay_protocol::{Error, Run, RunStatus, ScriptKey};
+
+use crate::{Engine, model::Model, new_id};
+
+/// One workspace's runs.
+#[derive(Default)]
+pub(crate) struct Runs {
+    /// The latest run of each script.
+    slots: IndexMap<ScriptKey, Slot>,
+    /// An earlier setup is still here while what it left in the background lives.
+    pub owners: Vec<Owner>,
+}
+
+struct Slot {
+    run: Run,
+    /// Alive while the run's task or a viewer has it.
+    console: Weak<Console>,
+    /// Why it could not be started.
+    refusal: Option<Error>,
+}
+
+/// A handle to the task of a run that has processes or is about to.
+pub(crate) struct Owner {
+    pub script: ScriptKey,
+    instance: String,
+    stop: Arc<Notify>,
+    /// It has claimed its script from the other workspaces.
+    has_turn: bool,
+}
+
+fn new_run(script: &ScriptKey, status: RunStatus) -> Run {
+    summary::with_summary(Run {
+        id: script.id().to_owned(),
+        script: script.clone(),
+        instance: new_id(),
+        status,
+        summary: String::new(),
+        waiting_for: None,
+        stopping: false,
+        pid: None,
+        ports: Vec::new(),
+        url: None,
+        exit: None,
+        background: false,
+        spared: Vec::new(),
+    })
+}
+
+impl Runs {
+    pub fn get(&self, script: &ScriptKey) -> Option<&Run> {
+        self.slots.get(script).map(|slot| &slot.run)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Run> {
+        self.slots.values().map(|slot| &slot.run)
+    }
+
+    /// Does nothing if a later run of the script has taken its place.
+    fn change(&mut self, instance: &str, change: impl FnOnce(&mut Run)) {
+        if let Some(slot) = self.slots.values_mut().find(|slot| slot.run.instance == instance) {
+            change(&mut slot.run);
+            slot.run.summary = summary::of(&slot.run);
+        }
+    }
+
+    /// Returns the instances that were asked.
+    pub fn ask_to_stop(&mut self, chosen: impl Fn(&Owner) -> bool) -> Vec<String> {
+        let owners = self.owners.iter().filter(|owner| chosen(owner));
+        let asked: Vec<_> =
+            owners.inspect(|owner| owner.stop.notify_one()).map(|o| o.instance.clone()).collect();
+        for instance in &asked {
+            self.change(instance, |run| run.stopping = true);
+        }
+        asked
+    }
+}
+
+impl Model {
+    fn run(&self, workspace: &str, script: &ScriptKey) -> Option<&Run> {
+        self.runs.get(workspace)?.get(script)
+    }
+
+    fn are_gone(&self, instances: &[String]) -> bool {
+        let mut owners = self.runs.values().flat_map(|runs| &runs.owners);
+        !owners.any(|owner| instances.contains(&owner.instance))
+    }
+}
+
+impl Engine {
+    /// Returns the runs as they ended, once all of their processes are gone.
+    pub(crate) async fn stop_runs(
+        &self,
+        workspace: &str,
+        chosen: impl Fn(&Owner) -> bool,
+    ) -> Vec<Run> {
+        let asked = self.update(|model| Some(model.runs.get_mut(workspace)?.ask_to_stop(chosen)));
+        let asked = asked.unwrap_or_default();
+        self.until(|model| {
+            let runs = model.runs.get(workspace).into_iter().flat_map(Runs::all);
+            let ended = runs.filter(|run| asked.contains(&run.instance)).cloned();
+            model.are_gone(&asked).then(|| ended.collect())
+        })
+        .await
+    }
+}

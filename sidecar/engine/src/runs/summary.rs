@@ -1,0 +1,36 @@
+use workbay_protocol::{ExitReason, Run, RunStatus};
+
+pub(super) fn with_summary(run: Run) -> Run {
+    Run { summary: of(&run), ..run }
+}
+
+pub(super) fn of(run: &Run) -> String {
+    let Some(exit) = run.exit.as_ref().filter(|_| !run.stopping) else {
+        return match (run.status, &run.waiting_for, &run.url) {
+            _ if run.stopping => "stopping".to_owned(),
+            (RunStatus::Held, ..) => "held until the repository is trusted".to_owned(),
+            (RunStatus::Waiting, Some(what), _) => format!("waiting for {what}"),
+            (RunStatus::Waiting, None, _) => "starting".to_owned(),
+            (_, _, Some(url)) => format!("ready at {url}"),
+            _ => "running".to_owned(),
+        };
+    };
+    let ending = match (exit.reason, exit.code, exit.signal) {
+        (ExitReason::Exited, Some(0), _) => "finished".to_owned(),
+        (ExitReason::Exited, code, _) => format!("failed with exit code {}", code.unwrap_or(1)),
+        (ExitReason::Signal, _, signal) => format!("killed by signal {}", signal.unwrap_or(0)),
+        (ExitReason::Stopped, ..) => "stopped".to_owned(),
+        (ExitReason::TimedOut, ..) => "timed out".to_owned(),
+        (ExitReason::SetupFailed, ..) => "cancelled, as setup did not finish".to_owned(),
+        (ExitReason::NotStarted, ..) => "could not start".to_owned(),
+        (ExitReason::SidecarLost, ..) => "stopped when the sidecar was lost".to_owned(),
+    };
+    let spared: Vec<_> = run.spared.iter().map(|p| format!("{} (pid {})", p.name, p.pid)).collect();
+    if run.background {
+        format!("{ending}, with processes in the background")
+    } else if spared.is_empty() {
+        ending
+    } else {
+        format!("{ending}; left running: {}", spared.join(", "))
+    }
+}

@@ -1,0 +1,164 @@
+//! Keeps windows up to date with changes made outside Workbay.
+//!
+//! A few folders of each workspace are watched, never its tree, and an event is only a hint to
+//! look again.
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use notify::{EventKindMask, RecursiveMode, Watcher as _};
+use tokio::sync::{mpsc, watch};
+use workbay_protocol::{Place, State, methods};
+
+use crate::{Engine, blocking, store::Phase};
+
+const SETTINGS_FOLDERS: [&str; 3] = [".workbay", ".micromanager", ".conductor"];
+const FILES_OF_INTEREST: [&str; 7] = [
+    "HEAD",
+    "gitdir",
+    "worktrees",
+    ".git",
+    "conductor.json",
+    "settings.toml",
+    "settings.local.toml",
+];
+/// An editor's save or a git command is a burst of events.
+const SETTLE: Duration = Duration::from_millis(30);
+
+pub struct Subscription {
+    engine: Engine,
+    repositories: Vec<String>,
+    current: Vec<String>,
+    changes: watch::Receiver<()>,
+    last: Option<State>,
+}
+
+impl Subscription {
+    /// The state at once, and from then on whenever it differs.
+    pub async fn next(&mut self) -> State {
+        loop {
+            self.changes.mark_unchanged();
+            let state = self.engine.model().state(&self.repositories, &self.current);
+            if self.last.as_ref() != Some(&state) {
+                return self.last.insert(state).clone();
+            }
+            _ = self.changes.changed().await;
+        }
+    }
+}
+
+impl Engine {
+    /// Folders that are in no repository are passed over.
+    pub fn subscribe(&self, call: methods::Subscribe) -> Subscription {
+        let (mut repositories, mut current) = (Vec::new(), Vec::new());
+        for dir in call.folders {
+            let place = Place { dir, workspace: None };
+            repositories
+                .extend(self.locate_repository(&place).map(|(repository, _)| repository.id));
+            current.extend(self.locate(&place).map(|context| context.workspace.id));
+        }
+        let shown = self.model().state(&repositories, &current).repositories;
+        shown.iter().for_each(|repository| self.refresh_quietly(&repository.id));
+        let watcher = self.watcher.get_or_init(|| Watcher::start(self.clone()));
+        repositories.iter().for_each(|id| _ = watcher.opened.send(id.clone()));
+        let changes = self.changed.subscribe();
+        Subscription { engine: self.clone(), repositories, current, changes, last: None }
+    }
+
+    fn refresh_quietly(&self, repository: &str) {
+        if let Err(error) = self.refresh(repository) {
+            tracing::warn!(%error, "could not refresh a repository");
+        }
+    }
+
+    /// Each folder to watch, with its repository.
+    fn folders_to_watch(&self, opened: &HashSet<String>) -> HashMap<PathBuf, String> {
+        let model = self.model();
+        let mut folders = HashMap::new();
+        let repositories = model.stored.repositories.values();
+        for repository in repositories.filter(|r| opened.contains(&r.id) || model.is_in_use(r)) {
+            let mut own =
+                vec![repository.common_dir.clone(), repository.common_dir.join("worktrees")];
+            let workspaces = model.stored.workspaces_of(&repository.id);
+            for workspace in workspaces.filter(|workspace| workspace.phase == Phase::Active) {
+                own.extend([workspace.path.clone(), workspace.git_dir.clone()]);
+                own.extend(SETTINGS_FOLDERS.map(|name| workspace.path.join(name)));
+            }
+            folders.extend(own.into_iter().map(|folder| (folder, repository.id.clone())));
+        }
+        folders
+    }
+}
+
+pub(crate) struct Watcher {
+    /// Takes the ids of repositories that a window has open.
+    opened: mpsc::UnboundedSender<String>,
+}
+
+impl Watcher {
+    fn start(engine: Engine) -> Self {
+        let (opened, receiver) = mpsc::unbounded_channel();
+        tokio::spawn(async move {
+            if let Err(error) = follow_disk(engine, receiver).await {
+                tracing::warn!(%error, "changes on disk will not be noticed until the next call");
+            }
+        });
+        Self { opened }
+    }
+}
+
+fn is_of_interest(path: &Path) -> bool {
+    FILES_OF_INTEREST.iter().chain(&SETTINGS_FOLDERS).any(|name| path.ends_with(name))
+        || path.parent().is_some_and(|parent| parent.ends_with("worktrees"))
+}
+
+async fn follow_disk(
+    engine: Engine,
+    mut newly_opened: mpsc::UnboundedReceiver<String>,
+) -> notify::Result<()> {
+    let (hint, mut hints) = mpsc::unbounded_channel::<PathBuf>();
+    let on_event = move |event: notify::Result<notify::Event>| {
+        let paths = event.into_iter().flat_map(|event| event.paths);
+        paths.filter(|path| is_of_interest(path)).for_each(|path| _ = hint.send(path));
+    };
+    let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
+    let mut watcher = notify::RecommendedWatcher::new(on_event, config)?;
+    let mut watched: HashMap<PathBuf, String> = HashMap::new();
+    let (mut opened, mut changes) = (HashSet::new(), engine.changed.subscribe());
+    let mut seen_generation = None;
+    loop {
+        let mut stale = HashSet::new();
+        tokio::select! {
+            Some(id) = newly_opened.recv() => opened.extend([id]),
+            _ = changes.changed() => if Some(engine.model().generation) == seen_generation { continue },
+            Some(first) = hints.recv() => {
+                tokio::time::sleep(SETTLE).await;
+                for path in std::iter::once(first).chain(std::iter::from_fn(|| hints.try_recv().ok())) {
+                    stale.extend(path.ancestors().find_map(|folder| watched.get(folder)).cloned());
+                    // A folder that was replaced has lost its watch.
+                    watched.remove(&path);
+                }
+            }
+        }
+        seen_generation = Some(engine.model().generation);
+        let wanted = engine.folders_to_watch(&opened);
+        blocking(|| {
+            for (path, _) in watched.extract_if(|path, _| !wanted.contains_key(path)) {
+                _ = watcher.unwatch(&path);
+            }
+            for (path, repository) in wanted {
+                if !watched.contains_key(&path)
+                    && watcher.watch(&path, RecursiveMode::NonRecursive).is_ok()
+                {
+                    // It may have changed before the watch began.
+                    stale.insert(repository.clone());
+                    watched.insert(path, repository);
+                }
+            }
+        });
+        stale.iter().for_each(|repository| engine.refresh_quietly(repository));
+    }
+}

@@ -1,0 +1,79 @@
+use clap::Args;
+use workbay_protocol::{Error, ErrorKind, Result, methods};
+
+use crate::cli::{Cli, Outcome};
+
+#[derive(Args)]
+pub struct Archive {
+    /// The workspace [default: the one that holds the current folder]
+    name: Option<String>,
+}
+
+impl Archive {
+    pub async fn run(self, mut cli: Cli) -> Result<()> {
+        cli.select(self.name);
+        if cli.out.interactive
+            && cli.call(methods::Get { place: cli.place() }).await?.archive_script_held
+        {
+            cli.out.note("The archive script is skipped unless you trust the repository.");
+            // Settings that cannot be reviewed are no reason not to archive.
+            cli.offer_trust(None).await.unwrap_or_else(|error| cli.out.note(&error.message));
+        }
+        let workspace = cli.call(methods::Archive { place: cli.place() }).await?;
+        cli.out.print(&workspace, |workspace| {
+            let notes: String =
+                workspace.notes.iter().map(|note| format!("note: {note}\n")).collect();
+            format!("{notes}Archived {0}. `workbay restore {0}` brings it back.", workspace.name)
+        });
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct Restore {
+    /// The archived workspace
+    name: String,
+    /// Wait for setup to end
+    #[arg(long)]
+    wait: bool,
+}
+
+impl Restore {
+    pub async fn run(self, mut cli: Cli) -> Outcome {
+        cli.select(Some(self.name));
+        let workspace =
+            cli.call(methods::Restore { place: cli.place(), size: cli.out.size() }).await?;
+        cli.follow_setup(workspace, self.wait).await
+    }
+}
+
+#[derive(Args)]
+pub struct Delete {
+    /// The archived workspace
+    name: String,
+    /// Delete it without asking
+    #[arg(short, long)]
+    yes: bool,
+}
+
+impl Delete {
+    pub async fn run(self, mut cli: Cli) -> Outcome {
+        let name = self.name;
+        cli.select(Some(name.clone()));
+        if !self.yes {
+            let loss = cli.call(methods::PreviewDelete { place: cli.place() }).await?;
+            if !cli.out.interactive {
+                let message =
+                    format!("{name} was not deleted, as there is nobody to ask. {}", loss.text);
+                return Err(Error::new(ErrorKind::Conflict, message, "Add `--yes` to delete it."));
+            }
+            if !cli.out.confirm(&format!("{}\nDelete {name}?", loss.text)) {
+                return Ok(false);
+            }
+        }
+        cli.out.print(&cli.call(methods::Delete { place: cli.place() }).await?, |_| {
+            format!("Deleted {name}.")
+        });
+        Ok(true)
+    }
+}

@@ -1,0 +1,43 @@
+use std::{ffi::OsString, os::unix::process::CommandExt, process::Command};
+
+use clap::Args;
+use workbay_protocol::{Error, ErrorKind, Result, methods};
+
+use crate::cli::Cli;
+
+/// They describe this terminal and this caller, not the workspace.
+const CALLERS_OWN: [&str; 5] = ["TERM", "COLORTERM", "NO_COLOR", "TERM_PROGRAM", "WORKBAY_AGENT"];
+
+pub async fn print(cli: Cli) -> Result<()> {
+    let env = cli.call(methods::Environment { place: cli.place() }).await?;
+    cli.out
+        .print(&env, |env| env.iter().map(|(name, value)| format!("{name}={value}\n")).collect());
+    Ok(())
+}
+
+#[derive(Args)]
+pub struct Exec {
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    words: Vec<OsString>,
+}
+
+impl Exec {
+    /// Becomes the program, so it returns only on failure.
+    pub async fn run(self, cli: Cli) -> Result<()> {
+        let env = cli.call(methods::Environment { place: cli.place() }).await?;
+        let folder = cli.call(methods::Get { place: cli.place() }).await?.path;
+        let here = cli.place.dir.canonicalize().ok().filter(|dir| dir.starts_with(&folder));
+        let own = CALLERS_OWN.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..]).current_dir(here.unwrap_or(folder));
+        let error = command.env_clear().envs(env).envs(own).exec();
+        let message = format!("Could not run {}: {error}.", self.words[0].display());
+        Err(Error::new(
+            ErrorKind::NotFound,
+            message,
+            "`workbay env` shows the PATH that was searched.",
+        ))
+    }
+}

@@ -1,0 +1,114 @@
+mod archive;
+mod environment;
+mod logs;
+mod new;
+mod run;
+mod settings;
+mod sidecar;
+mod trust;
+
+use clap::Subcommand;
+use workbay_protocol::{ScriptKey, methods};
+
+use super::{Cli, Outcome, output, render};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Create a workspace and set it up
+    New(new::New),
+    /// List the repository's workspaces
+    #[command(alias = "ls")]
+    List {
+        /// Include archived ones
+        #[arg(long)]
+        archived: bool,
+    },
+    /// Show one workspace
+    Status,
+    /// Review what the repository asks to run, and trust it
+    Trust(trust::Trust),
+    /// Run the setup script again
+    Setup {
+        /// Wait for it to end
+        #[arg(long)]
+        wait: bool,
+    },
+    /// Run the check script and wait for it
+    Check,
+    /// Start a run script
+    Run(run::Run),
+    /// Stop a run script and start it again
+    Restart(run::Run),
+    /// Stop a run script and everything that it started
+    Stop(run::Stop),
+    /// Print a script's output as plain text
+    Logs(logs::Logs),
+    /// Show a script's terminal here; Ctrl-] leaves it running
+    Attach(logs::Attach),
+    /// Put a workspace away, with all of its uncommitted work
+    Archive(archive::Archive),
+    /// Bring an archived workspace back
+    Restore(archive::Restore),
+    /// Destroy an archived workspace
+    Delete(archive::Delete),
+    /// Show the settings in effect and where they come from, or override one
+    Settings(settings::Settings),
+    /// Print the environment that scripts get
+    Env,
+    /// Run a program in the workspace's environment
+    Exec(environment::Exec),
+    /// Print the workspace's folder
+    Path,
+    /// Look at or stop the background process
+    #[command(subcommand)]
+    Sidecar(sidecar::Sidecar),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    pub fn is_the_sidecar(&self) -> bool {
+        matches!(self, Self::Sidecar(sidecar::Sidecar::Serve))
+    }
+
+    pub async fn run(self, cli: Cli) -> Outcome {
+        let place = cli.place();
+        match self {
+            Self::New(command) => return command.run(cli).await,
+            Self::Trust(command) => return command.run(cli).await,
+            Self::Setup { wait } => return cli.start(Some(ScriptKey::Setup), false, wait).await,
+            Self::Check => {
+                return cli.start(Some(ScriptKey::Check), false, !cli.out.interactive).await;
+            }
+            Self::Run(command) => return command.run(cli, false).await,
+            Self::Restart(command) => return command.run(cli, true).await,
+            Self::Stop(command) => command.run(cli).await?,
+            Self::Logs(command) => command.run(cli).await?,
+            Self::Attach(command) => command.run(cli).await?,
+            Self::Archive(command) => command.run(cli).await?,
+            Self::Restore(command) => return command.run(cli).await,
+            Self::Delete(command) => return command.run(cli).await,
+            Self::Settings(command) => return command.run(cli).await,
+            Self::Env => environment::print(cli).await?,
+            Self::Exec(command) => command.run(cli).await?,
+            Self::Sidecar(command) => command.run(cli).await?,
+            Self::List { archived } => {
+                let workspaces = cli.call(methods::List { place, archived }).await?;
+                cli.out.print(&workspaces, |workspaces| render::list(workspaces));
+            }
+            Self::Status => {
+                cli.out.print(&cli.call(methods::Get { place }).await?, render::workspace)
+            }
+            Self::Path => {
+                let path = cli.call(methods::Get { place }).await?.path;
+                cli.out.print(&path, |path| path.display().to_string());
+            }
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut super::definition(), "workbay", &mut script);
+                output::write(&String::from_utf8_lossy(&script));
+            }
+        }
+        Ok(true)
+    }
+}

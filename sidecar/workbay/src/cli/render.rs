@@ -1,0 +1,85 @@
+//! Results as text for people.
+
+use std::io::Write;
+
+use workbay_protocol::{Diagnostic, Run, Severity, Workspace, WorkspaceState};
+
+pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut writer = tabwriter::TabWriter::new(Vec::new());
+    for row in rows {
+        let cells: Vec<_> = row.iter().map(|cell| cell.replace(['\t', '\n'], " ")).collect();
+        _ = writeln!(writer, "{}", cells.join("\t"));
+    }
+    let text = String::from_utf8(writer.into_inner().unwrap_or_default()).unwrap_or_default();
+    text.lines().map(|line| line.trim_end().to_owned() + "\n").collect()
+}
+
+pub fn run(run: &Run) -> String {
+    format!("{}: {}", run.id, run.summary)
+}
+
+pub fn diagnostic(diagnostic: &Diagnostic) -> String {
+    let severity = if diagnostic.severity == Severity::Error { "error" } else { "warning" };
+    format!("{severity}: {diagnostic}")
+}
+
+fn branch(workspace: &Workspace) -> String {
+    workspace.branch.clone().unwrap_or_else(|| "(detached)".to_owned())
+}
+
+fn condition(workspace: &Workspace) -> Option<String> {
+    match (workspace.activity, workspace.state) {
+        (Some(activity), _) => Some(format!("being {}", activity.verb())),
+        (None, WorkspaceState::Archived) => Some("archived".to_owned()),
+        (None, WorkspaceState::Active) => workspace.missing.then(|| "folder missing".to_owned()),
+    }
+}
+
+pub fn list(workspaces: &[Workspace]) -> String {
+    let header = ["NAME", "BRANCH", "PORT", "STATUS"].map(str::to_owned).to_vec();
+    let rows = workspaces.iter().map(|workspace| {
+        let setup = workspace.setup.iter().filter(|setup| !setup.succeeded());
+        let failed =
+            |run: &Run| run.status == workbay_protocol::RunStatus::Exited && !run.succeeded();
+        let runs =
+            workspace.runs.iter().filter(|run| run.is_live() || run.background || failed(run));
+        let runs = || setup.chain(runs).map(run).collect::<Vec<_>>().join("; ");
+        let port = workspace.port.map_or("-".to_owned(), |port| port.to_string());
+        vec![
+            workspace.name.clone(),
+            branch(workspace),
+            port,
+            condition(workspace).unwrap_or_else(runs),
+        ]
+    });
+    table(std::iter::once(header).chain(rows))
+}
+
+pub fn workspace(workspace: &Workspace) -> String {
+    let row = |label: &str, value: String| vec![format!("  {label}"), value];
+    let mut rows =
+        vec![row("path", workspace.path.display().to_string()), row("branch", branch(workspace))];
+    rows.extend(workspace.port.map(|port| row("ports", format!("{port}-{}", port + 9))));
+    rows.extend(condition(workspace).map(|condition| row("state", condition)));
+    if workspace.state == WorkspaceState::Active {
+        if !workspace.trusted {
+            rows.push(row("trust", "not trusted; review with `workbay trust`".to_owned()));
+        }
+        let runs = workspace.setup.iter().chain(&workspace.runs).chain(&workspace.check);
+        rows.extend(runs.map(|run| row(&run.id, run.summary.clone())));
+        let idle = workspace
+            .scripts
+            .iter()
+            .filter(|s| s.script.is_run() && workspace.run(&s.script).is_none());
+        rows.extend(idle.map(|script| row(&script.id, "not started".to_owned())));
+    }
+    let title = if workspace.title == workspace.name {
+        String::new()
+    } else {
+        format!(" ({})", workspace.title)
+    };
+    let notes = workspace.notes.iter().map(|note| format!("note: {note}"));
+    let remarks: String =
+        notes.chain(workspace.diagnostics.iter().map(diagnostic)).map(|l| l + "\n").collect();
+    format!("{}{title}\n{}{remarks}", workspace.name, table(rows))
+}

@@ -1,0 +1,17 @@
+//! The one program: the command line, the sidecar, and the sidecar's helper processes.
+
+mod cli;
+mod server;
+
+use std::process::ExitCode;
+
+use workbay_process::{keeper, login};
+
+fn main() -> ExitCode {
+    let helper = match std::env::args_os().nth(1) {
+        Some(first) if first == keeper::ARGUMENT => keeper::main(),
+        Some(first) if first == login::ARGUMENT => login::write_environment(),
+        _ => return cli::main(),
+    };
+    if helper.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

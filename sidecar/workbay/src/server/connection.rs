@@ -1,0 +1,210 @@
+//! One client's JSON-RPC session. Each method is one call of the engine.
+
+use std::{
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    time::Duration,
+};
+
+use tokio::{
+    net::UnixStream,
+    task::{JoinSet, block_in_place},
+};
+use tower_lsp_server::{
+    Client, LanguageServer, LspService, LspServiceBuilder, Server, jsonrpc,
+    ls_types::{
+        InitializeParams, InitializeResult, ServerCapabilities, notification::Notification,
+    },
+};
+use workbay_engine::{Attachment, Engine};
+use workbay_protocol::{
+    Caller, Error, ErrorKind, Result,
+    methods::{self, Event, Input, Method},
+};
+
+use super::Sidecar;
+
+/// tower-lsp's default of four would let a few waits block a Stop.
+const CALLS_AT_ONCE: usize = 1024;
+const RPC_FAILED: i64 = -32803;
+/// Lets a burst of changes reach a window as one.
+const STATE_INTERVAL: Duration = Duration::from_millis(10);
+
+#[derive(Clone)]
+struct Connection(Arc<Session>);
+
+struct Session {
+    sidecar: Arc<Sidecar>,
+    client: Client,
+    caller: OnceLock<Caller>,
+    streams: Mutex<Streams>,
+}
+
+/// Dropping a set of tasks ends them.
+#[derive(Default)]
+struct Streams {
+    state: JoinSet<()>,
+    output: JoinSet<()>,
+    attachment: Option<Arc<Attachment>>,
+}
+
+enum EventNotification {}
+
+impl Notification for EventNotification {
+    type Params = Event;
+    const METHOD: &'static str = Event::NAME;
+}
+
+pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: UnixStream) {
+    let builder = LspService::build(|client| {
+        let (caller, streams) = (OnceLock::new(), Mutex::default());
+        Connection(Arc::new(Session { sidecar, client, caller, streams }))
+    });
+    let (service, socket) = Routes(builder)
+        .engine(Engine::list)
+        .engine(Engine::get)
+        .engine(Engine::environment)
+        .engine(Engine::create)
+        .engine(Engine::archive)
+        .engine(Engine::restore)
+        .engine(Engine::loss)
+        .engine(Engine::delete)
+        .engine(Engine::settings)
+        .engine(Engine::set_override)
+        .engine(Engine::review)
+        .engine(Engine::grant)
+        .engine(Engine::revoke)
+        .engine(Engine::start)
+        .engine(Engine::wait)
+        .engine(Engine::stop)
+        .engine(Engine::logs)
+        .session(Connection::subscribe)
+        .session(Connection::attach)
+        .session(Connection::status)
+        .session(Connection::stop)
+        .0
+        .custom_method(Input::NAME, Connection::input)
+        .finish();
+
+    // tower-lsp would wait for running calls after the client has gone, so the end of input is
+    // watched for here.
+    let (mut reader, writer) = stream.into_split();
+    let (mut relay, relayed) = tokio::io::duplex(64 << 10);
+    let server = Server::new(relayed, writer, socket).concurrency_level(CALLS_AT_ONCE);
+    tokio::select! {
+        () = server.serve(service) => {}
+        _ = tokio::io::copy(&mut reader, &mut relay) => {}
+    }
+}
+
+struct Routes(LspServiceBuilder<Connection>);
+
+impl Routes {
+    fn engine<M: Method, F>(self, call: fn(Engine, Caller, M) -> F) -> Self
+    where
+        F: Future<Output = Result<M::Output>> + Send + 'static,
+    {
+        self.session(move |Connection(session), params| {
+            let caller = session.caller.get().copied().unwrap_or_default();
+            call(session.sidecar.engine.clone(), caller, params)
+        })
+    }
+
+    /// Each call gets a task: it may block, and it must not be dropped halfway when the client
+    /// cancels or goes.
+    fn session<M: Method, F>(
+        self,
+        call: impl Fn(Connection, M) -> F + Clone + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<M::Output>> + Send + 'static,
+    {
+        Self(self.0.custom_method(M::NAME, move |connection: &Connection, params: M| {
+            let task = tokio::spawn(call(connection.clone(), params));
+            async move { task.await.unwrap_or_else(|_| Err(panicked())).map_err(rpc_error) }
+        }))
+    }
+}
+
+fn panicked() -> Error {
+    let hint =
+        "Please report it, with the sidecar's log; `workbay sidecar status` says where that is.";
+    Error::new(ErrorKind::Sidecar, "Workbay ran into a bug of its own.", hint)
+}
+
+fn rpc_error(error: Error) -> jsonrpc::Error {
+    tracing::info!(%error, "a call failed");
+    let data = serde_json::to_value(&error).ok();
+    jsonrpc::Error { code: RPC_FAILED.into(), message: error.message.into(), data }
+}
+
+impl LanguageServer for Connection {
+    async fn initialize(&self, params: InitializeParams) -> jsonrpc::Result<InitializeResult> {
+        let caller = params.initialization_options.map(serde_json::from_value);
+        self.0.caller.get_or_init(|| caller.and_then(|caller| caller.ok()).unwrap_or_default());
+        let experimental = serde_json::to_value(&self.0.sidecar.greeting).ok();
+        let capabilities = ServerCapabilities { experimental, ..Default::default() };
+        Ok(InitializeResult { capabilities, ..Default::default() })
+    }
+
+    async fn shutdown(&self) -> jsonrpc::Result<()> {
+        Ok(())
+    }
+}
+
+impl Connection {
+    fn streams(&self) -> MutexGuard<'_, Streams> {
+        self.0.streams.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn subscribe(self, call: methods::Subscribe) -> Result<()> {
+        let mut subscription = block_in_place(|| self.0.sidecar.engine.subscribe(call));
+        let (client, mut tasks) = (self.0.client.clone(), JoinSet::new());
+        tasks.spawn(async move {
+            loop {
+                let state = subscription.next().await;
+                client.send_notification::<EventNotification>(Event::State { state }).await;
+                tokio::time::sleep(STATE_INTERVAL).await;
+            }
+        });
+        self.streams().state = tasks;
+        Ok(())
+    }
+
+    async fn attach(self, call: methods::Attach) -> Result<()> {
+        let attachment = Arc::new(self.0.sidecar.engine.attach(call)?);
+        let (client, mut streams) = (self.0.client.clone(), self.streams());
+        (streams.output, streams.attachment) = (JoinSet::new(), Some(Arc::clone(&attachment)));
+        streams.output.spawn(async move {
+            attachment.stream(|event| client.send_notification::<EventNotification>(event)).await;
+        });
+        Ok(())
+    }
+
+    /// Acts before it returns its future, which keeps keystrokes in order.
+    fn input(&self, input: Input) -> std::future::Ready<()> {
+        self.streams().attachment.iter().for_each(|attachment| attachment.input(input.clone()));
+        std::future::ready(())
+    }
+
+    async fn status(self, _: methods::SidecarStatus) -> Result<methods::Sidecar> {
+        let sidecar = &self.0.sidecar;
+        Ok(methods::Sidecar {
+            pid: std::process::id(),
+            version: sidecar.greeting.version.clone(),
+            home: sidecar.home.dir.clone(),
+            clients: *sidecar.clients.borrow(),
+            runs: sidecar.engine.live_runs() as u32,
+        })
+    }
+
+    /// The sidecar may exit before the answer is sent; a client takes the end of the connection as yes.
+    async fn stop(self, call: methods::SidecarStop) -> Result<bool> {
+        let sidecar = &self.0.sidecar;
+        let stops =
+            !call.only_if_idle || (sidecar.engine.is_idle() && *sidecar.clients.borrow() == 1);
+        if stops {
+            sidecar.exit.notify_one();
+        }
+        Ok(stops)
+    }
+}

@@ -1,0 +1,125 @@
+//! The sidecar: one process for each home, which owns the engine and serves any number of clients.
+
+mod connection;
+mod logging;
+
+use std::{
+    fs::{self, File},
+    io::Write,
+    process::ExitCode,
+    sync::Arc,
+    time::Duration,
+};
+
+use tokio::{
+    net::UnixListener,
+    signal::unix::{SignalKind, signal},
+    sync::{Notify, watch},
+};
+use workbay_client::Home;
+use workbay_engine::Engine;
+use workbay_protocol::{IoContext, Result, methods::Greeting};
+
+struct Sidecar {
+    engine: Engine,
+    home: Home,
+    greeting: Greeting,
+    clients: watch::Sender<u32>,
+    exit: Notify,
+}
+
+/// Tells the client that started it of a failure on standard output, or closes that when ready.
+pub fn main() -> ExitCode {
+    workbay_process::close_inherited_files();
+    _ = rustix::process::setsid();
+    // SAFETY: no thread has been started yet.
+    unsafe { workbay_process::login::forget_the_client() };
+    let Err(error) = run() else { return ExitCode::SUCCESS };
+    tracing::error!(%error, "the sidecar cannot run");
+    _ = serde_json::to_writer(std::io::stdout(), &error);
+    ExitCode::FAILURE
+}
+
+fn run() -> Result<()> {
+    let home = Home::locate()?;
+    let path = home.lock();
+    let mut lock = File::options().create(true).append(true).open(&path).context("open", &path)?;
+    match lock.try_lock() {
+        Err(fs::TryLockError::WouldBlock) => return Ok(()),
+        locked => locked.context("lock", &path)?,
+    }
+    _ = lock.set_len(0).and_then(|()| writeln!(lock, "{}", std::process::id()));
+    logging::start(&home);
+
+    let socket = home.socket()?;
+    // Only the holder of the lock may remove a stale one.
+    _ = fs::remove_file(&socket);
+    let runtime = tokio::runtime::Runtime::new().context("start threads in", &home.dir)?;
+    let served = runtime.block_on(async {
+        let listener = UnixListener::bind(&socket).context("listen on", &socket)?;
+        serve(listener, home).await
+    });
+    _ = fs::remove_file(&socket);
+    runtime.shutdown_timeout(Duration::from_secs(1));
+    served
+}
+
+async fn serve(listener: UnixListener, home: Home) -> Result<()> {
+    let mut terminated = signal(SignalKind::terminate()).context("handle signals in", &home.dir)?;
+    let engine = Engine::open(home.dir.clone(), home.workspaces.clone()).await?;
+    let greeting = workbay_client::greeting_of(&std::env::current_exe().unwrap_or_default());
+    tracing::info!(pid = std::process::id(), version = greeting.version, "ready");
+    _ = File::create("/dev/null").map(rustix::stdio::dup2_stdout);
+
+    let (clients, exit) = (watch::Sender::new(0), Notify::new());
+    let sidecar = Arc::new(Sidecar { engine, home, greeting, clients, exit });
+    tokio::select! {
+        () = sidecar.accept(&listener) => {}
+        () = sidecar.until_long_idle() => {}
+        () = sidecar.exit.notified() => {}
+        _ = terminated.recv() => {}
+    }
+    drop(listener);
+    sidecar.engine.shut_down().await;
+    tracing::info!("stopped");
+    Ok(())
+}
+
+impl Sidecar {
+    async fn accept(self: &Arc<Self>, listener: &UnixListener) {
+        let user = rustix::process::getuid().as_raw();
+        loop {
+            match listener.accept().await {
+                Ok((stream, _)) if stream.peer_cred().is_ok_and(|peer| peer.uid() == user) => {
+                    self.clients.send_modify(|count| *count += 1);
+                    let sidecar = Arc::clone(self);
+                    tokio::spawn(async move {
+                        _ = tokio::spawn(connection::serve(Arc::clone(&sidecar), stream)).await;
+                        sidecar.clients.send_modify(|count| *count -= 1);
+                    });
+                }
+                Ok(_) => tracing::warn!("refused another user's connection"),
+                Err(error) => {
+                    tracing::warn!(%error, "could not accept a connection");
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
+            }
+        }
+    }
+
+    async fn until_long_idle(&self) {
+        let mut clients = self.clients.subscribe();
+        loop {
+            _ = clients.wait_for(|count| *count == 0).await;
+            let unused = async {
+                self.engine.until_idle().await;
+                let seconds = self.engine.user_settings().unwrap_or_default().idle_exit_seconds;
+                tokio::time::sleep(Duration::from_secs(seconds.max(1))).await;
+            };
+            tokio::select! {
+                () = unused => if self.engine.is_idle() { return },
+                _ = clients.changed() => {}
+            }
+        }
+    }
+}
