@@ -178,9 +178,9 @@ impl Engine {
         repository: &RepositoryRecord,
         record: &WorkspaceRecord,
     ) -> Result<()> {
-        let checkouts = Repository::open(&repository.common_dir)?.checkouts()?;
+        let checkouts = Repository::open(&repository.common_dir)?.worktrees()?;
         files::remove_tree(&record.path)?;
-        for checkout in checkouts.iter().filter(|c| c.path == record.path && !c.is_main) {
+        for checkout in checkouts.iter().filter(|c| c.path == record.path) {
             files::remove_tree(&checkout.git_dir)?;
         }
         _ = record.path.parent().map(fs::remove_dir);

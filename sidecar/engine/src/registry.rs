@@ -61,16 +61,21 @@ impl Engine {
         let known = |stored: &Stored| {
             stored.repositories.values().find(|r| r.common_dir == location.common_dir).cloned()
         };
-        if let Some(repository) = known(&self.model().stored) {
+        let root = location.checkout.clone().filter(|_| location.is_root);
+        let is_current = |known: &RepositoryRecord| root.as_ref().is_none_or(|r| *r == known.root);
+        if let Some(repository) = known(&self.model().stored).filter(is_current) {
             return Ok((repository, location));
         }
         let git = Repository::open(&location.common_dir)?;
-        let checkouts = git.checkouts()?;
+        let root = root.or_else(|| git.root()).unwrap_or_else(|| location.common_dir.clone());
+        let worktrees = git.worktrees()?;
         let repository = self.save(|stored| {
-            let repository = known(stored)
-                .unwrap_or_else(|| new_repository(stored, &location.common_dir, &checkouts));
+            let record = known(stored);
+            let record =
+                record.unwrap_or_else(|| new_repository(stored, &location.common_dir, &root));
+            let repository = RepositoryRecord { root, ..record };
             stored.repositories.insert(repository.id.clone(), repository.clone());
-            reconcile(stored, &repository.id, &checkouts);
+            reconcile(stored, &repository.id, worktrees);
             Ok(repository)
         })?;
         self.refresh(&repository.id)?;
@@ -124,11 +129,11 @@ impl Engine {
                 };
                 // A repository that cannot be read may be on a disk that will come back.
                 let Ok(git) = Repository::open(&common_dir) else { break None };
-                let checkouts = git.checkouts()?;
+                let worktrees = git.worktrees()?;
                 let mut model = self.model();
                 if model.generation == generation {
                     model.save(&self.layout, |stored| {
-                        reconcile(stored, repository, &checkouts);
+                        reconcile(stored, repository, worktrees);
                         Ok(())
                     })?;
                     break git.origin();
@@ -196,8 +201,7 @@ fn folder_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn new_repository(stored: &Stored, common_dir: &Path, checkouts: &[Checkout]) -> RepositoryRecord {
-    let root = checkouts.iter().find(|c| c.is_main).map_or(common_dir, |checkout| &checkout.path);
+fn new_repository(stored: &Stored, common_dir: &Path, root: &Path) -> RepositoryRecord {
     // A bare repository is often `project/.bare` or `project.git`.
     let is_hidden = root == common_dir && folder_name(root).starts_with('.');
     let folder = folder_name(root.parent().filter(|_| is_hidden).unwrap_or(root));
@@ -239,7 +243,11 @@ pub(crate) fn new_workspace(
 }
 
 /// A checkout is known by its git directory, which stays put through `git worktree move`.
-fn reconcile(stored: &mut Stored, repository: &str, checkouts: &[Checkout]) {
+fn reconcile(stored: &mut Stored, repository: &str, worktrees: Vec<Checkout>) {
+    let RepositoryRecord { root, common_dir, .. } = stored.repositories[repository].clone();
+    let main = Checkout { path: root, git_dir: common_dir.clone(), locked: false };
+    let checkouts: Vec<_> =
+        (main.path != common_dir).then_some(main).into_iter().chain(worktrees).collect();
     stored.workspaces.retain(|_, workspace| {
         if workspace.repository != repository || workspace.phase != Phase::Active {
             return true;
@@ -256,7 +264,7 @@ fn reconcile(stored: &mut Stored, repository: &str, checkouts: &[Checkout]) {
         if is_known {
             continue;
         }
-        let (name, kind) = if checkout.is_main {
+        let (name, kind) = if checkout.git_dir == common_dir {
             (names::ROOT.to_owned(), WorkspaceKind::Root)
         } else {
             let is_taken = |name: &str| stored.workspaces_of(repository).any(|w| w.name == name);

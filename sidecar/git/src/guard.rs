@@ -69,8 +69,7 @@ pub(crate) fn overrides(entries: &[Entry]) -> Vec<(String, String)> {
     for entry in entries.iter().filter(|entry| entry.own) {
         if let Some(name) = entry.filter() {
             // A filter of the same name in the user's config, such as LFS, goes on working.
-            for variable in ["clean", "smudge", "process", "required"] {
-                let key = format!("filter.{name}.{variable}");
+            for key in [entry.key.clone(), format!("filter.{name}.required")] {
                 let value = users(&key).map(|entry| entry.value.clone()).unwrap_or_default();
                 overrides.push((key, value));
             }

@@ -14,13 +14,15 @@ pub struct Location {
     pub common_dir: PathBuf,
     /// `None` in a bare repository.
     pub checkout: Option<PathBuf>,
+    /// The checkout is the main one. After `git init --separate-git-dir`, nothing else tells.
+    pub is_root: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Checkout {
     pub path: PathBuf,
     pub git_dir: PathBuf,
-    pub is_main: bool,
+
     pub locked: bool,
 }
 
@@ -57,6 +59,7 @@ pub fn discover(dir: &Path) -> Result<Location> {
     Ok(Location {
         common_dir: real(repository.common_dir()),
         checkout: repository.workdir().map(real),
+        is_root: repository.workdir().is_some() && repository.git_dir() == repository.common_dir(),
     })
 }
 
@@ -94,25 +97,23 @@ impl Repository {
         unreadable(self.0.git_dir(), error)
     }
 
-    /// Every checkout that git has on record, whether or not its folder is there.
-    /// Open the common directory for this.
-    pub fn checkouts(&self) -> Result<Vec<Checkout>> {
-        let main = self.0.workdir().filter(|_| !self.0.is_bare()).map(|path| Checkout {
-            path: real(path),
-            git_dir: self.git_dir(),
-            is_main: true,
-            locked: false,
-        });
+    /// The main checkout, if the common directory that was opened knows of one.
+    pub fn root(&self) -> Option<PathBuf> {
+        self.0.workdir().filter(|path| !self.0.is_bare() && path.join(".git").exists()).map(real)
+    }
+
+    /// Every linked worktree that git has on record, whether or not its folder is there.
+    pub fn worktrees(&self) -> Result<Vec<Checkout>> {
         let linked = self.0.worktrees().map_err(|error| self.failed(error))?;
         let linked = linked.into_iter().filter_map(|worktree| {
             Some(Checkout {
                 path: real(&worktree.base().ok()?),
                 git_dir: real(worktree.git_dir()),
-                is_main: false,
+
                 locked: worktree.is_locked(),
             })
         });
-        Ok(main.into_iter().chain(linked).collect())
+        Ok(linked.collect())
     }
 
     pub fn origin(&self) -> Option<Remote> {

@@ -6,6 +6,9 @@ use workbay_protocol::{IoContext, Result};
 
 use crate::{Session, Start, program::failure};
 
+/// Whatever `core.worktree` says.
+const ONLY_HERE: &str = "--work-tree=.";
+
 impl Session {
     /// Returns notes for the user. On an error, the caller removes whatever is left.
     pub fn add_worktree(&self, path: &Path, branch: &str, start: &Start) -> Result<Vec<String>> {
@@ -36,14 +39,14 @@ impl Session {
         }
         // Some config applies only inside the new worktree, so it is listed there before checkout.
         let inside = self.git.at(path)?;
-        inside.run(&["reset", "--hard", "--quiet", "--no-recurse-submodules"])?;
+        inside.run(&[ONLY_HERE, "reset", "--hard", "--quiet", "--no-recurse-submodules"])?;
         let note = "Checked out without the repository's own git filters, as it is not trusted.";
         Ok(inside.holds_filters().then(|| note.to_owned()).into_iter().collect())
     }
 
     /// Writes every file of the index into an empty folder.
     pub fn check_out_index(&self) -> Result<()> {
-        self.run(&["checkout-index", "--all", "--quiet"]).map(drop)
+        self.run(&[ONLY_HERE, "checkout-index", "--all", "--quiet"]).map(drop)
     }
 
     /// Spares the user's first `git status` from reading every file.

@@ -127,7 +127,7 @@ fn refuse_if_immovable(context: &Context) -> Result<()> {
         let message = "The root checkout cannot be archived.".to_owned();
         return refuse(message, "Name another workspace; `workbay list` shows them.".to_owned());
     }
-    for checkout in Repository::open(&context.repository.common_dir)?.checkouts()? {
+    for checkout in Repository::open(&context.repository.common_dir)?.worktrees()? {
         if checkout.path == *path && checkout.locked {
             let hint =
                 format!("If nothing needs it, run `git worktree unlock {}`.", path.display());

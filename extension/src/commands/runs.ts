@@ -1,0 +1,113 @@
+import * as vscode from "vscode";
+import { withoutIcons } from "../messages";
+import type { Notices } from "../notices";
+import type { ScriptKey, Workspace } from "../protocol.generated";
+import { allRuns, isStoppable, isUsable, labelOf, runOf, scriptsOf } from "../runs";
+import { placeOf, type Sidecar } from "../sidecar";
+import { type Commands, type Target, workspaceFor } from "../target";
+import type { Terminals } from "../terminals";
+import type { TrustReview } from "../trustReview";
+
+interface MenuItem extends vscode.QuickPickItem {
+  command?: string;
+  script?: ScriptKey;
+}
+
+export function runCommands(
+  sidecar: Sidecar,
+  review: TrustReview,
+  terminals: Terminals,
+  notices: Notices,
+): Commands {
+  const inWorkspace =
+    (act: (workspace: Workspace, script?: ScriptKey) => Promise<unknown>) =>
+    async (target?: Target): Promise<void> => {
+      const workspace = await workspaceFor(sidecar, target, isUsable, "Workspace");
+      if (workspace) await act(workspace, target?.script);
+    };
+
+  async function start(
+    workspace: Workspace,
+    script: ScriptKey | undefined,
+    restart = false,
+  ): Promise<void> {
+    const place = placeOf(workspace);
+    if (script === "setup") {
+      const wasHeld = workspace.setup?.status === "held";
+      if (!workspace.trusted && !(await review.offer(place, { accept: "Trust and Run Setup" })))
+        return;
+      notices.follow(workspace);
+      // Trusting has started it.
+      if (wasHeld) {
+        terminals.show(workspace, script);
+        return;
+      }
+    }
+    const run = await sidecar.call("run/start", { place, script, restart });
+    terminals.show(workspace, run.script);
+  }
+
+  return {
+    run: inWorkspace(start),
+    restart: inWorkspace((workspace, script) => start(workspace, script, true)),
+    runSetup: inWorkspace((workspace) => start(workspace, "setup")),
+    stop: inWorkspace((w, script) =>
+      sidecar.call("run/stop", { place: placeOf(w), script, all: false }),
+    ),
+    stopAll: inWorkspace((w) => sidecar.call("run/stop", { place: placeOf(w), all: true })),
+
+    showOutput: inWorkspace(async (workspace, named) => {
+      const script =
+        named ??
+        (await pickRun(
+          workspace,
+          allRuns(workspace).map((run) => run.script),
+        ));
+      if (script) terminals.show(workspace, script, { focus: true });
+    }),
+
+    openUrl: inWorkspace(async (workspace, named) => {
+      const listening = workspace.runs.filter(({ url }) => url).map((run) => run.script);
+      const script = named ?? (await pickRun(workspace, listening));
+      const url = script && runOf(workspace, script)?.url;
+      if (url) await vscode.env.openExternal(vscode.Uri.parse(url));
+    }),
+
+    runMenu: inWorkspace(async (workspace) => {
+      const placeHolder = `Run or stop a script in ${workspace.title}`;
+      const item = await vscode.window.showQuickPick(menuItems(workspace), { placeHolder });
+      const target: Target = { workspace: workspace.id, script: item?.script };
+      if (item?.command) await vscode.commands.executeCommand(item.command, target);
+    }),
+  };
+}
+
+async function pickRun(workspace: Workspace, scripts: ScriptKey[]): Promise<ScriptKey | undefined> {
+  if (scripts.length === 0)
+    throw new Error(
+      `Nothing of that kind has been started in ${workspace.title}. Run a script first.`,
+    );
+  if (scripts.length === 1) return scripts[0];
+  const items = scripts.map((script) => ({ label: withoutIcons(labelOf(script)), script }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: "Script" }))?.script;
+}
+
+function menuItems(workspace: Workspace): MenuItem[] {
+  const items = scriptsOf(workspace).map((script): MenuItem => {
+    const run = runOf(workspace, script);
+    const name = withoutIcons(labelOf(script));
+    const description = withoutIcons(run?.summary ?? "");
+    if (isStoppable(run))
+      return { label: `$(debug-stop) Stop ${name}`, description, command: "workbay.stop", script };
+    const label =
+      script === "setup" ? `$(tools) Run Setup${run?.exit ? " Again" : ""}` : `$(play) Run ${name}`;
+    return { label, description, command: "workbay.run", script };
+  });
+  if (workspace.runs.some(isStoppable)) {
+    items.push(
+      { label: "", kind: vscode.QuickPickItemKind.Separator },
+      { label: "$(stop-circle) Stop All Run Scripts", command: "workbay.stopAll" },
+    );
+  }
+  return items;
+}

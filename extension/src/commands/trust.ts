@@ -1,0 +1,28 @@
+import * as vscode from "vscode";
+import type { Notices } from "../notices";
+import { placeOf, type Sidecar } from "../sidecar";
+import { type Commands, repositoryFor } from "../target";
+import type { TrustReview } from "../trustReview";
+
+export function trustCommands(sidecar: Sidecar, review: TrustReview, notices: Notices): Commands {
+  return {
+    async trust(target) {
+      const workspace = sidecar.workspaces.find(({ id }) => id === target?.workspace);
+      const place = workspace ? placeOf(workspace) : await repositoryFor(sidecar, target);
+      if (!place) return;
+      const current = await sidecar.call("trust/review", { place });
+      if (current.trusted) {
+        void vscode.window.showInformationMessage(`${current.repository} is already trusted.`);
+        return;
+      }
+      const accept = workspace?.setup?.status === "held" ? "Trust and Run Setup" : "Trust";
+      if (workspace) notices.follow(workspace);
+      await review.ask(place, current, { accept });
+    },
+
+    async revokeTrust(target) {
+      const place = await repositoryFor(sidecar, target);
+      if (place) await sidecar.call("trust/revoke", { place });
+    },
+  };
+}

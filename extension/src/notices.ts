@@ -1,0 +1,74 @@
+import * as vscode from "vscode";
+import { withoutLinks } from "./messages";
+import type { Run, Workspace } from "./protocol.generated";
+import { hasFailed } from "./runs";
+import type { Sidecar } from "./sidecar";
+import type { Target } from "./target";
+
+const REPORTED = "reportedSetups";
+
+/** The notifications that come unasked, each when the user has something to do. */
+export class Notices implements vscode.Disposable {
+  private readonly followed = new Set<string>();
+  private wasArchived = false;
+  private readonly listener: vscode.Disposable;
+
+  constructor(
+    private readonly sidecar: Sidecar,
+    private readonly memory: vscode.Memento,
+  ) {
+    this.listener = sidecar.onDidChange(() => {
+      this.update();
+    });
+  }
+
+  /** Also report on a workspace that this window has set up but does not have open. */
+  follow(workspace: Workspace): void {
+    this.followed.add(workspace.id);
+    this.update();
+  }
+
+  private update(): void {
+    for (const workspace of this.sidecar.workspaces) {
+      const isOurs = this.sidecar.isCurrent(workspace) || this.followed.has(workspace.id);
+      if (isOurs && workspace.state === "active" && workspace.setup && hasFailed(workspace.setup)) {
+        this.reportOnce(workspace, workspace.setup);
+      }
+    }
+    const { current } = this.sidecar;
+    const isArchived = current?.state === "archived" && !current.activity;
+    if (isArchived && !this.wasArchived) {
+      const message = `${current.title} is archived, with all of its uncommitted work.`;
+      const actions = {
+        Restore: "workbay.restore",
+        "Close Folder": "workbench.action.closeFolder",
+      };
+      void offer(vscode.window.showInformationMessage, message, actions, { workspace: current.id });
+    }
+    this.wasArchived = isArchived;
+  }
+
+  private reportOnce(workspace: Workspace, setup: Run): void {
+    const reported = this.memory.get<string[]>(REPORTED, []);
+    if (reported.includes(setup.instance)) return;
+    void this.memory.update(REPORTED, [...reported.slice(-20), setup.instance]);
+    const message = `Setup of ${workspace.title} ${setup.summary}.`;
+    const actions = { "Show Output": "workbay.showOutput", "Run Again": "workbay.runSetup" };
+    const target = { workspace: workspace.id, script: "setup" };
+    void offer(vscode.window.showErrorMessage, message, actions, target);
+  }
+
+  dispose(): void {
+    this.listener.dispose();
+  }
+}
+
+async function offer(
+  show: (message: string, ...buttons: string[]) => Thenable<string | undefined>,
+  message: string,
+  commands: Record<string, string>,
+  target: Target,
+): Promise<void> {
+  const command = commands[(await show(withoutLinks(message), ...Object.keys(commands))) ?? ""];
+  if (command) await vscode.commands.executeCommand(command, target);
+}

@@ -1,0 +1,46 @@
+import type { Run, ScriptKey, Workspace } from "./protocol.generated";
+
+export function allRuns(workspace: Workspace): Run[] {
+  return [...workspace.runs, workspace.check, workspace.setup].filter((run) => run !== null);
+}
+
+export function runOf(workspace: Workspace, script: ScriptKey): Run | undefined {
+  return allRuns(workspace).find((run) => run.script === script);
+}
+
+export function isRunScript(script: ScriptKey): boolean {
+  return script.startsWith("run:");
+}
+
+/** `dev` for a run script, and `Setup` or `Check` for those. */
+export function labelOf(script: ScriptKey): string {
+  if (isRunScript(script)) return script.slice("run:".length);
+  return script.charAt(0).toUpperCase() + script.slice(1);
+}
+
+export function isLive(run: Run | null | undefined): boolean {
+  return run?.status === "waiting" || run?.status === "running" || run?.status === "ready";
+}
+
+export function isStoppable(run: Run | undefined): boolean {
+  return isLive(run) || run?.background === true;
+}
+
+export function hasFailed(run: Run | null | undefined): boolean {
+  return run?.status === "exited" && run.exit?.code !== 0;
+}
+
+/** The scripts to list: those in the settings, and hidden or removed ones that are running. */
+export function scriptsOf(workspace: Workspace): ScriptKey[] {
+  const running = allRuns(workspace).filter(isStoppable);
+  const scripts = [...workspace.scripts, ...running].map(({ script }) => script);
+  return [...new Set([...scripts, ...(workspace.setup ? ["setup"] : [])])];
+}
+
+export function defaultScript(workspace: Workspace): ScriptKey | undefined {
+  return workspace.scripts.find((script) => script.default)?.script;
+}
+
+export function isUsable(workspace: Workspace): boolean {
+  return workspace.state === "active" && !workspace.activity && !workspace.missing;
+}

@@ -1,0 +1,171 @@
+import * as vscode from "vscode";
+import type { Diagnostic, Repository, Run, ScriptKey, Workspace } from "./protocol.generated";
+import {
+  allRuns,
+  defaultScript,
+  hasFailed,
+  isLive,
+  isRunScript,
+  isStoppable,
+  isUsable,
+  labelOf,
+  runOf,
+  scriptsOf,
+} from "./runs";
+import type { Target } from "./target";
+
+const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+
+/** A command started from a row gets the row as its target. */
+export interface Row extends Target {
+  item: vscode.TreeItem;
+  children?: () => Row[];
+}
+
+/** The words that the menus in package.json look for. */
+function tags(conditions: Record<string, unknown>): string {
+  return Object.keys(conditions)
+    .filter((tag) => conditions[tag])
+    .join(" ");
+}
+
+function icon(name: string, color?: string): vscode.ThemeIcon {
+  return new vscode.ThemeIcon(name, color === undefined ? undefined : new vscode.ThemeColor(color));
+}
+
+export function repositoryRow(repository: Repository, current: string[]): Row {
+  const { id, name, root, trusted, workspaces } = repository;
+  const rows = (state: Workspace["state"]): Row[] =>
+    workspaces.filter((w) => w.state === state).map((w) => workspaceRow(w, current.includes(w.id)));
+  const archived = workspaces.filter(({ state }) => state === "archived").length;
+  const archive: Row = {
+    item: {
+      id: `${id}/archived`,
+      label: "Archived",
+      description: `${archived}`,
+      iconPath: icon("archive"),
+      collapsibleState: Collapsed,
+    },
+    children: () => rows("archived"),
+  };
+  return {
+    repository: id,
+    item: {
+      id,
+      label: name,
+      description: trusted ? "" : "not trusted",
+      tooltip: root,
+      iconPath: icon("repo"),
+      contextValue: tags({ repository, trusted, untrusted: !trusted }),
+      collapsibleState: Expanded,
+    },
+    children: () => [...rows("active"), ...(archived > 0 ? [archive] : [])],
+  };
+}
+
+function workspaceRow(workspace: Workspace, isCurrent: boolean): Row {
+  const { id, title, name, branch, port, state, activity, missing, kind } = workspace;
+  const usable = isUsable(workspace);
+  const script = defaultScript(workspace);
+  const run = script === undefined ? undefined : runOf(workspace, script);
+  const scripts = usable ? scriptsOf(workspace) : [];
+  const remarks = workspace.diagnostics.length + workspace.notes.length;
+  const condition = activity ? `${activity}…` : missing && "folder missing";
+  const tooltip = [
+    title,
+    workspace.path,
+    `Branch: ${branch ?? "detached"}`,
+    port && `Ports: ${port}–${port + 9}`,
+  ];
+  return {
+    workspace: id,
+    item: {
+      id,
+      label: title,
+      description: [
+        condition,
+        isCurrent && "this window",
+        branch !== name && (branch ?? "detached"),
+      ]
+        .filter(Boolean)
+        .join(" · "),
+      tooltip: tooltip.filter(Boolean).join("\n"),
+      iconPath: workspaceIcon(workspace),
+      contextValue: tags({
+        startable: usable && script && !isStoppable(run),
+        stoppable: usable && isStoppable(run),
+        busy: workspace.runs.some(isStoppable),
+        settable: usable && scripts.includes("setup"),
+        openable: usable && !isCurrent,
+        archivable: state === "active" && !activity && kind !== "root",
+        archived: state === "archived" && !activity,
+      }),
+      collapsibleState: scripts.length + remarks === 0 ? None : Expanded,
+    },
+    children: () => [
+      ...workspace.diagnostics.map(diagnosticRow),
+      ...workspace.notes.map((note) => ({
+        item: { label: note, tooltip: note, iconPath: icon("info") },
+      })),
+      ...scripts.map((key) => scriptRow(workspace, key)),
+    ],
+  };
+}
+
+function workspaceIcon(workspace: Workspace): vscode.ThemeIcon {
+  if (workspace.activity || isLive(workspace.setup)) return icon("loading~spin");
+  if (workspace.missing) return icon("warning", "list.warningForeground");
+  const shape = workspace.kind === "root" ? "home" : "git-branch";
+  return icon(shape, allRuns(workspace).some(isLive) ? "charts.green" : undefined);
+}
+
+function scriptRow(workspace: Workspace, script: ScriptKey): Row {
+  const run = runOf(workspace, script);
+  const target = { workspace: workspace.id, script };
+  const isHeld = run?.status === "held";
+  const command = isHeld ? "workbay.trust" : "workbay.showOutput";
+  return {
+    ...target,
+    item: {
+      id: `${workspace.id}/${script}`,
+      label: labelOf(script),
+      description: run?.url && !run.stopping ? new URL(run.url).host : run?.summary,
+      tooltip: `${labelOf(script)}: ${run?.summary ?? "not started"}`,
+      iconPath: runIcon(run),
+      contextValue: tags({
+        startable: !isStoppable(run) && !isHeld,
+        stoppable: isStoppable(run),
+        restartable: isLive(run) && isRunScript(script),
+        listening: run?.url,
+        output: run,
+        untrusted: isHeld,
+      }),
+      command: run && { title: "Show", command, arguments: [target] },
+    },
+  };
+}
+
+function runIcon(run: Run | undefined): vscode.ThemeIcon {
+  if (run?.status === "held") return icon("shield", "list.warningForeground");
+  if (run?.stopping || run?.status === "waiting") return icon("loading~spin");
+  if (run && isLive(run) && !isRunScript(run.script)) return icon("loading~spin");
+  if (isStoppable(run)) return icon("circle-filled", "charts.green");
+  if (hasFailed(run)) return icon("error", "list.errorForeground");
+  return icon(run?.status === "exited" ? "check" : "circle-outline");
+}
+
+function diagnosticRow({ file, path, line, severity, message }: Diagnostic): Row {
+  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  const open = path
+    ? { title: "Open", command: "vscode.open", arguments: [vscode.Uri.file(path), { selection }] }
+    : undefined;
+  return {
+    item: {
+      label: message,
+      description: `${file}:${line}`,
+      tooltip: `${file}:${line}: ${message}`,
+      iconPath: icon(severity, `list.${severity}Foreground`),
+      command: open,
+    },
+  };
+}

@@ -1,0 +1,61 @@
+import * as vscode from "vscode";
+import { withoutLinks } from "./messages";
+import type { Place, Review, StartPoint } from "./protocol.generated";
+import type { Sidecar } from "./sidecar";
+
+const SCHEME = "workbay-review";
+const MAX_DIALOG_LINES = 24;
+const MAX_DIALOG_CHARACTERS = 1500;
+
+interface Question {
+  start?: StartPoint;
+  /** The button that trusts. */
+  accept: string;
+  /** A button for going on without trust. */
+  decline?: string;
+}
+
+/** Shows what a repository asks to run, and asks whether to trust it. */
+export class TrustReview implements vscode.Disposable {
+  private readonly texts = new Map<string, string>();
+  private readonly provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    provideTextDocumentContent: (uri) => this.texts.get(uri.query),
+  });
+
+  constructor(private readonly sidecar: Sidecar) {}
+
+  /** For a step that trust would change. Returns false if the user backed out of the step. */
+  async offer(place: Place, question: Question): Promise<boolean> {
+    const review = await this.sidecar.call("trust/review", { place, start: question.start });
+    return review.trusted || review.items.length === 0 || this.ask(place, review, question);
+  }
+
+  async ask(place: Place, review: Review, { start, accept, decline }: Question): Promise<boolean> {
+    const answer = await this.show(review, decline ? [accept, decline] : [accept]);
+    if (answer === accept) {
+      await this.sidecar.call("trust/grant", { place, start, digest: review.digest });
+    }
+    return answer !== undefined;
+  }
+
+  private async show(review: Review, buttons: string[]): Promise<string | undefined> {
+    const title = `Trust ${review.repository}?`;
+    const asks = review.text ? "asks to run this on your computer:" : "asks to run nothing so far.";
+    const text = `${review.root} ${asks}\n\n${review.text}\nTrust also covers later changes to these.`;
+    if (text.length <= MAX_DIALOG_CHARACTERS && text.split("\n").length <= MAX_DIALOG_LINES) {
+      return vscode.window.showWarningMessage(title, { modal: true, detail: text }, ...buttons);
+    }
+    // A dialog would cut a long script short, and block scrolling through it.
+    this.texts.set(review.digest, text);
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${title}`, query: review.digest });
+    await vscode.window.showTextDocument(uri);
+    const message = `${title} What it asks to run is open in the editor.`;
+    return vscode.window
+      .showWarningMessage(withoutLinks(message), ...buttons, "Cancel")
+      .then((answer) => (answer === "Cancel" ? undefined : answer));
+  }
+
+  dispose(): void {
+    this.provider.dispose();
+  }
+}

@@ -1,0 +1,104 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { openEditor } from "../support/editor.mjs";
+import { CONDUCTOR, exists, page, read, Sandbox, until, write } from "../support/sandbox.mjs";
+
+const NAME_PROMPT = "What will you work on?";
+
+test("the main job, in VS Code with the packaged extension", async (t) => {
+  const box = new Sandbox(t);
+  const gate = box.gate();
+  box.repository({
+    "setup.sh": `echo installing packages; ${gate.wait}; echo installed`,
+    [CONDUCTOR]: `[scripts]
+      setup = "sh setup.sh"
+      [scripts.run.dev]
+      command = "node server.cjs $CONDUCTOR_PORT"`,
+  });
+  write(box.root, { ".env": "SECRET=1\n" });
+  const main = await openEditor(box);
+  await main.showSidebar();
+
+  // New Workspace, by way of the trust review.
+  await main.press("not trusted", "New Workspace");
+  const review = main.dialog(/Trust app\?.*sh setup.sh.*node server.cjs/s);
+  await review.waitFor();
+  await main.screenshot("review");
+  await review.getByRole("button", { name: "Trust and Create" }).click();
+  const first = await main.windowOpenedBy(() => main.answer(NAME_PROMPT, "Fix login"));
+
+  // It is usable while setup runs in a terminal.
+  await first.terminal(/Copied from .*\.env.*installing packages/s).waitFor();
+  await first.status("setup", "Setting up").waitFor();
+  await first.row("server.cjs").waitFor();
+  await first.screenshot("setup");
+  const { path, port } = await box.status("fix-login");
+  assert.equal(read(path, ".env"), "SECRET=1\n");
+  gate.open();
+  await first.terminal("setup: finished").waitFor();
+
+  // Run opens a tab, serves on the workspace's port, and becomes Stop.
+  await first.status("run", "Run dev").click();
+  await first.terminal(`listening on ${port}`).waitFor();
+  await first.status("run", "Stop dev").waitFor();
+  await first.status("url", `localhost:${port}`).waitFor();
+  await first.hasTabs("Setup", "Run dev");
+  assert.equal(await page(port), "fix-login");
+
+  // A second workspace runs beside it, and both windows and the shell see both.
+  await main.page.bringToFront();
+  await main.command("Workbay: New Workspace…");
+  const second = await main.windowOpenedBy(() => main.answer(NAME_PROMPT, "Dark mode"));
+  await second.status("run", "Run dev").click();
+  await second.status("url").waitFor();
+  const other = await box.status("dark-mode");
+  assert.deepEqual([await page(port), await page(other.port)], ["fix-login", "dark-mode"]);
+  await second.page.close();
+  await main.row(`localhost:${port}`).waitFor();
+  await main.row(`localhost:${other.port}`).waitFor();
+
+  // The server and its tab outlast a reload.
+  const [{ pid }] = (await box.status("fix-login")).runs;
+  await first.page.bringToFront();
+  await first.reload();
+  await first.status("run", "Stop dev").waitFor();
+  await first.terminal(`listening on ${port}`).waitFor();
+  await until(async () => (await first.tab("Run dev").count()) === 1);
+  assert.equal((await box.status("fix-login")).runs[0].pid, pid);
+  await first.showSidebar();
+  await first.row(`localhost:${other.port}`).waitFor();
+  await first.screenshot("running");
+
+  await first.status("run", "Stop dev").click();
+  await first.status("run", "Run dev").waitFor();
+  await first.terminal("dev: stopped").waitFor();
+  assert.deepEqual([await page(port), await page(other.port)], [null, "dark-mode"]);
+
+  // Archive with uncommitted edits, one of them not even saved, and restore.
+  write(path, { "new.txt": "new\n", ".env": "SECRET=2\n" });
+  await first.page.keyboard.press("F1");
+  await first.page.locator(".quick-input-box input").fill(`${path}/a.txt`);
+  await first.pick("a.txt");
+  await first.page.locator(".editor-instance .view-lines", { hasText: "a" }).click();
+  await first.page.keyboard.type("typed");
+  await first.page
+    .locator(".tab.dirty")
+    .or(first.page.locator(".view-line", { hasText: "typed" }))
+    .first()
+    .waitFor();
+  await first.press("Fix login", "Archive Workspace");
+  await first.notification("Fix login is archived").waitFor();
+  await first.screenshot("archived");
+  assert.ok(!exists(path));
+
+  await main.page.bringToFront();
+  await main.row("Archived").click();
+  await main.press("Fix login", "Restore Workspace");
+  await main.row("Archived").waitFor({ state: "detached" });
+  await box.runWhere("fix-login", "setup", (run) => run.exit);
+  assert.deepEqual(
+    ["a.txt", "new.txt", ".env"].map((name) => read(path, name)),
+    ["a\ntyped", "new\n", "SECRET=2\n"],
+  );
+  await first.status("run", "Run dev").waitFor();
+});

@@ -1,0 +1,127 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { chromium } from "playwright-core";
+import { vsix } from "../../scripts/lib/build.mjs";
+import { findChromium } from "../../scripts/lib/chromium.mjs";
+import { startCodeServer } from "../../scripts/lib/code-server.mjs";
+import { root } from "../../scripts/lib/shell.mjs";
+
+const BROWSER_ARGUMENTS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
+
+/** Makes a terminal's text and its tab part of the page. */
+const READABLE_TERMINALS = {
+  "terminal.integrated.gpuAcceleration": "off",
+  "terminal.integrated.localEchoEnabled": "off",
+  "terminal.integrated.tabs.hideCondition": "never",
+};
+
+/** Installs the packaged extension in a real VS Code, and opens the sandbox's repository. */
+export async function openEditor(box, settings = {}) {
+  const profile = join(box.dir, "profile");
+  settings = { ...READABLE_TERMINALS, ...settings };
+  const server = await startCodeServer({ vsix, profile, settings, env: box.env });
+  box.cleanups.push(server.stop);
+  const browser = await chromium.launch({
+    executablePath: findChromium(),
+    args: BROWSER_ARGUMENTS,
+  });
+  box.cleanups.push(() => browser.close());
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
+  context.setDefaultTimeout(90_000);
+  box.cleanups.push(() =>
+    Promise.all(context.pages().map((page, i) => new Window(page).screenshot(`last-${i}`))),
+  );
+
+  const page = await context.newPage();
+  await page.goto(`${server.url}?folder=${encodeURIComponent(box.root)}`);
+  return new Window(page);
+}
+
+export class Window {
+  constructor(page) {
+    this.page = page;
+  }
+
+  /** They land in target/screenshots. */
+  screenshot(name) {
+    return this.page.screenshot({ path: join(root, "target/screenshots", `${name}.png`) });
+  }
+
+  async showSidebar() {
+    await this.page.locator('.activitybar a.action-label[aria-label^="Workbay"]').click();
+  }
+
+  async command(title) {
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(`>${title}`);
+    await this.page
+      .locator(".quick-input-list .monaco-list-row.focused", { hasText: title })
+      .waitFor();
+    await this.page.keyboard.press("Enter");
+  }
+
+  async answer(prompt, text) {
+    await this.page.locator(".quick-input-message", { hasText: prompt }).waitFor();
+    await this.page.locator(".quick-input-box input").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  pick(text) {
+    return this.page.locator(".quick-input-list .monaco-list-row", { hasText: text }).click();
+  }
+
+  /** Does `action`, and returns the window that it opens. */
+  async windowOpenedBy(action) {
+    const [page] = await Promise.all([this.page.context().waitForEvent("page"), action()]);
+    return new Window(page);
+  }
+
+  async reload() {
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
+  }
+
+  status(item, hasText) {
+    return this.page.locator(`[id="workbay.workbay.${item}"]`, { hasText });
+  }
+
+  row(hasText) {
+    return this.page.locator(".sidebar .monaco-list-row", { hasText });
+  }
+
+  /** Presses one of the buttons that a sidebar row shows under the pointer. */
+  async press(row, button) {
+    await this.row(row).hover();
+    await this.row(row).getByRole("button", { name: button }).click();
+  }
+
+  dialog(hasText) {
+    return this.page.locator(".monaco-dialog-box", { hasText });
+  }
+
+  notification(hasText) {
+    return this.page.locator(".notification-toast", { hasText });
+  }
+
+  tab(hasText) {
+    return this.page.locator(".terminal-tabs-entry", { hasText });
+  }
+
+  terminal(hasText) {
+    return this.page.locator(".terminal-wrapper.active .xterm-rows", { hasText });
+  }
+
+  async hasTabs(...names) {
+    assert.deepEqual(
+      (await this.tab().allInnerTexts()).map((name) => name.trim()),
+      names,
+    );
+  }
+}
