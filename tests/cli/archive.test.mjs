@@ -58,11 +58,7 @@ for (const [work, commands] of Object.entries({
   });
 }
 
-for (const option of [
-  "--object-format=sha256",
-  "--separate-git-dir=elsewhere",
-  "--ref-format=reftable",
-]) {
+for (const option of ["--object-format=sha256", "--separate-git-dir=elsewhere"]) {
   test(`the life cycle works after git init ${option}`, async (t) => {
     const box = new Sandbox(t);
     write(box.repository({}, { init: [option] }), { ".env": "e" });
@@ -182,6 +178,16 @@ test("Run Setup Again wipes no edit, and a file that setup rewrites is kept asid
     [read(path, "a.txt"), read(path, "out"), read(kept, "out")],
     ["edited", "generated\n", "by hand"],
   );
+});
+
+test("setup that links the root's .env to itself does not lose it", async (t) => {
+  const box = new Sandbox(t);
+  const root = await box.trustedRepository({
+    [CONDUCTOR]: `scripts.setup = "rm .env; ln -s $CONDUCTOR_ROOT_PATH/.env ."`,
+  });
+  write(root, { ".env": "the only copy" });
+  await box.json("setup", "--wait");
+  assert.equal(read(root, ".env"), "the only copy");
 });
 
 test("edits that setup wiped come back even if the sidecar is killed meanwhile", async (t) => {

@@ -37,14 +37,14 @@ test("the editor's controls", async (t) => {
       assert.equal(await window.row(title).count(), 1);
       await failure.getByRole("button", { name: "Run Again" }).click();
       await window.terminal("setup: failed").waitFor();
-      await window.command("Terminal: Kill All Terminals");
+      await window.closeTerminals();
       await failure.getByRole("button", { name: "Show Output" }).click();
       await window.terminal(/no compiler.*setup: failed/s).waitFor();
 
       write(box.dir, { fixed: "" });
       await window.press("failed with exit code 1", "Run");
       await window.terminal("setup: finished").waitFor();
-      await window.command("Terminal: Kill All Terminals");
+      await window.closeTerminals();
     },
   );
 
@@ -53,11 +53,10 @@ test("the editor's controls", async (t) => {
     async () => {
       await window.status("menu").click();
       await window.pick("Run ask");
-      await window.terminal("name?").click();
+      await window.terminal("name?").click({ force: true });
       await window.page.keyboard.type("Ada\n");
       await window.terminal("hello Ada").waitFor();
-      await window.command("Terminal: Kill All Terminals");
-      await window.tab().waitFor({ state: "detached" });
+      await window.closeTerminals();
       assert.deepEqual(await statuses(), ["running"]);
     },
   );

@@ -35,7 +35,7 @@ export async function openEditor(box, settings = {}) {
   });
   box.cleanups.push(() => browser.close());
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
-  context.setDefaultTimeout(90_000);
+  context.setDefaultTimeout(45_000);
   box.cleanups.push(() =>
     Promise.all(context.pages().map((page, i) => new Window(page).screenshot(`last-${i}`))),
   );
@@ -111,11 +111,16 @@ export class Window {
   }
 
   tab(hasText) {
-    return this.page.locator(".terminal-tabs-entry", { hasText });
+    return this.page.locator(".tabs-list .terminal-tabs-entry", { hasText });
   }
 
   terminal(hasText) {
     return this.page.locator(".terminal-wrapper.active .xterm-rows", { hasText });
+  }
+
+  async closeTerminals() {
+    await this.command("Terminal: Kill All Terminals");
+    await this.page.locator(".terminal-wrapper").first().waitFor({ state: "detached" });
   }
 
   async hasTabs(...names) {

@@ -33,6 +33,7 @@ export function runCommands(
   ): Promise<void> {
     const place = placeOf(workspace);
     if (script === "setup") {
+      if (workspace.kind === "root" && !(await confirmSetupInRoot())) return;
       const wasHeld = workspace.setup?.status === "held";
       if (!workspace.trusted && !(await review.offer(place, { accept: "Trust and Run Setup" })))
         return;
@@ -80,6 +81,16 @@ export function runCommands(
       if (item?.command) await vscode.commands.executeCommand(item.command, target);
     }),
   };
+}
+
+async function confirmSetupInRoot(): Promise<boolean> {
+  const detail =
+    "Setup scripts are written for a new workspace, and some overwrite the root's own files.";
+  const question = "Run setup in the root checkout?";
+  return (
+    (await vscode.window.showWarningMessage(question, { modal: true, detail }, "Run Setup")) !==
+    undefined
+  );
 }
 
 async function pickRun(workspace: Workspace, scripts: ScriptKey[]): Promise<ScriptKey | undefined> {

@@ -22,6 +22,7 @@ use crate::{
 /// What `git reset --hard` removes from the git directory, beside changing the index.
 const GIT_STATE: [&str; 6] =
     ["index", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+const MAX_NOTES: usize = 5;
 const TEMPLATE_ENDINGS: [&str; 4] = ["example", "sample", "template", "dist"];
 
 /// Written last, so a copy without one was never relied on.
@@ -51,10 +52,9 @@ impl Engine {
         self.layout.safety_copies(id).join("pending")
     }
 
-    /// After a restore, ignored files too. Otherwise the user asked for setup, which owns those.
     pub(crate) async fn take_safety_copy(&self, context: &Context) -> Result<()> {
         let copy = self.safety_copy(context).await?;
-        blocking(|| copy.take(context.workspace.restored))
+        blocking(|| copy.take())
     }
 
     /// Returns what the user should know. Whatever cannot be put back is kept, and named there.
@@ -91,6 +91,7 @@ impl Engine {
         _ = self.edit(id, |workspace| {
             workspace.restored = false;
             workspace.notes.extend(warning.clone());
+            workspace.notes.drain(..workspace.notes.len().saturating_sub(MAX_NOTES));
         });
         notes.extend(warning);
         notes
@@ -110,10 +111,18 @@ impl SafetyCopy<'_> {
         self.context.workspace.path.join(path)
     }
 
-    fn take(&self, with_ignored: bool) -> Result<()> {
+    fn take(&self) -> Result<()> {
         files::remove_tree(&self.folder)?;
         files::create_private_dir(&self.folder.join("files"))?;
-        let mut changed = self.git.changed_paths(with_ignored)?;
+        let (mut changed, mut ignored) = self.git.changed_and_ignored_paths()?;
+        // A user who asks for setup wants its output made anew; one who restores wants it all back.
+        let is_env = |path: &PathBuf| {
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".env"))
+        };
+        ignored.retain(|path| {
+            self.context.workspace.restored || is_env(path) && !self.live(path).is_dir()
+        });
+        changed.extend(ignored);
         changed.sort();
         changed.dedup();
         changed.retain(|path| path.to_str().is_some() && !is_cache(&self.live(path)));
@@ -161,7 +170,9 @@ impl SafetyCopy<'_> {
             let is_whole_again = !self.saved(path).is_dir() || !files::exists(&self.live(path));
             for file in files_of(&self.folder.join("files"), path) {
                 let (saved, live) = (self.saved(&file), self.live(&file));
-                let is_wiped = !files::exists(&live) || is_committed(&file) || self.is_stock(&file);
+                let is_wiped = !live.exists()
+                    || is_committed(&file)
+                    || self.context.workspace.restored && self.is_stock(&file);
                 if files::are_alike(&saved, &live) {
                     _ = fs::remove_file(saved);
                 } else if is_whole_again

@@ -38,6 +38,9 @@ impl Model {
         let visible = visible.map(|run| (ScriptKey::Run(run.id.clone()), run.default));
         let others = [(ScriptKey::Check, &settings.check), (ScriptKey::Setup, &settings.setup)];
         let others = others.into_iter().filter_map(|(key, s)| s.as_ref().map(|_| (key, false)));
+        // Setup scripts expect the root to be another folder, and some wreck it if it is not.
+        let others = others
+            .filter(|(key, _)| *key != ScriptKey::Setup || record.kind != WorkspaceKind::Root);
         let scripts = visible.chain(others).map(|(script, default)| ScriptSummary {
             id: script.id().to_owned(),
             script,

@@ -14,14 +14,21 @@ fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 impl Session {
-    /// Staged, edited, deleted and untracked files; with `ignored`, ignored files and folders too.
-    pub fn changed_paths(&self, ignored: bool) -> Result<Vec<PathBuf>> {
-        let ignored = if ignored { "--ignored=matching" } else { "--ignored=no" };
+    /// Staged, edited, deleted and untracked files; then ignored files and folders.
+    pub fn changed_and_ignored_paths(&self) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
         let mut args = vec!["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
-        args.extend(["--ignore-submodules=all", ignored]);
-        let status = self.bytes(&args, b"")?;
-        let paths = records(&status).filter_map(|record| path_from(record.get(3..)?));
-        Ok(paths.map(|path| path.components().collect()).collect())
+        args.extend(["--ignore-submodules=all", "--ignored=matching"]);
+        let (mut changed, mut ignored) = (Vec::new(), Vec::new());
+        for record in records(&self.bytes(&args, b"")?) {
+            let paths = if record.starts_with(b"!!") { &mut ignored } else { &mut changed };
+            paths.extend(
+                record
+                    .get(3..)
+                    .and_then(path_from)
+                    .map(|path| path.components().collect::<PathBuf>()),
+            );
+        }
+        Ok((changed, ignored))
     }
 
     pub fn has_staged_changes(&self, head: &str) -> Result<bool> {

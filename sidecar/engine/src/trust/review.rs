@@ -72,9 +72,10 @@ fn items(settings: &Settings, programs: Vec<OwnProgram>) -> Vec<ReviewItem> {
     from_files.chain(programs).collect()
 }
 
+/// The bar keeps a script's lines from passing for headings, also where spaces are collapsed.
 fn lay_out(item: &ReviewItem) -> String {
     let lines = item.text.trim_matches('\n').split('\n');
-    let body: String = lines.map(|line| format!("    {}\n", visible(line))).collect();
+    let body: String = lines.map(|line| format!("│ {}\n", visible(line))).collect();
     format!("{} ({})\n{body}", visible(&item.title), item.source)
 }
 
