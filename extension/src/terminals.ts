@@ -50,8 +50,7 @@ export class Terminals implements vscode.Disposable {
     // VS Code reads `${…}` in a terminal's name as a variable, and `$(…)` as an icon.
     const name = label.replaceAll("$", "$\u200b");
     if (workspace.id === current?.id) return name;
-    const repository =
-      workspace.repository === current?.repository ? "" : `${workspace.repository}/`;
+    const repository = workspace.repository === current?.repository ? "" : `${workspace.repository}/`;
     return `${name} (${repository}${workspace.name})`;
   }
 

@@ -45,6 +45,14 @@ test("a failure gives its code and last lines, and its log is plain and outlasts
   assert.equal((await box.status("root")).runs[0].exit.code, 4);
 });
 
+test("viewers of a finished run get all of it, however its events race their call", async (t) => {
+  const box = new Sandbox(t);
+  box.repository({ [OWN]: script("dev", "echo done") });
+  await box.json("run", "--wait");
+  const viewers = await Promise.all(Array.from({ length: 40 }, () => box.run(["attach"])));
+  for (const { stdout } of viewers) assert.match(stdout, /done.*dev: finished/s);
+});
+
 test("`logs --follow` prints every line once, and attaching starts nothing", async (t) => {
   const box = new Sandbox(t);
   const gate = box.gate();

@@ -3,10 +3,7 @@
 use std::{
     collections::HashMap,
     io,
-    sync::{
-        Arc, Mutex, PoisonError,
-        atomic::{AtomicU64, Ordering},
-    },
+    sync::atomic::{AtomicU64, Ordering},
 };
 
 use serde::Deserialize;
@@ -17,22 +14,40 @@ use tokio::{
         UnixStream,
         unix::{OwnedReadHalf, OwnedWriteHalf},
     },
-    sync::{mpsc, oneshot},
+    sync::{mpsc, oneshot, watch},
 };
 use workbay_protocol::{
     Error, ErrorKind, Result,
     methods::{Event, Input, Method},
 };
 
-/// Ends when the sidecar goes. While it is not read, the sidecar sends no more of anything.
-pub type Events = mpsc::Receiver<Event>;
+/// While it is not read, the sidecar sends no more.
+pub struct Events {
+    queue: mpsc::UnboundedReceiver<Event>,
+    inbox: Inbox,
+}
 
-/// `None` once the connection has ended.
-type Pending = Arc<Mutex<Option<HashMap<u64, oneshot::Sender<Result<Value>>>>>>;
+type Inbox = watch::Sender<Waiting>;
+
+#[derive(Default)]
+struct Waiting {
+    calls: HashMap<u64, oneshot::Sender<Result<Value>>>,
+    unread_events: usize,
+    has_ended: bool,
+}
+
+impl Events {
+    /// `None` once the sidecar has gone.
+    pub async fn recv(&mut self) -> Option<Event> {
+        let event = self.queue.recv().await?;
+        self.inbox.send_modify(|waiting| waiting.unread_events -= 1);
+        Some(event)
+    }
+}
 
 pub struct Client {
     writer: tokio::sync::Mutex<OwnedWriteHalf>,
-    pending: Pending,
+    inbox: Inbox,
     next_id: AtomicU64,
 }
 
@@ -65,10 +80,10 @@ fn misunderstood(cause: impl std::fmt::Display) -> Error {
 impl Client {
     pub(crate) fn over(stream: UnixStream) -> (Self, Events) {
         let (reader, writer) = stream.into_split();
-        let pending = Pending::new(Mutex::new(Some(HashMap::new())));
-        let (sender, events) = mpsc::channel(1);
-        tokio::spawn(dispatch(BufReader::new(reader), Arc::clone(&pending), sender));
-        (Self { writer: writer.into(), pending, next_id: AtomicU64::new(1) }, events)
+        let (inbox, (sender, queue)) = (Inbox::default(), mpsc::unbounded_channel());
+        tokio::spawn(dispatch(BufReader::new(reader), inbox.clone(), sender));
+        let events = Events { queue, inbox: inbox.clone() };
+        (Self { writer: writer.into(), inbox, next_id: AtomicU64::new(1) }, events)
     }
 
     pub async fn call<M: Method>(&self, params: M) -> Result<M::Output> {
@@ -81,10 +96,9 @@ impl Client {
     pub async fn call_by_name(&self, method: &str, params: Value) -> Result<Value> {
         let (id, (answer, answered)) =
             (self.next_id.fetch_add(1, Ordering::Relaxed), oneshot::channel());
-        {
-            let mut pending = self.pending.lock().unwrap_or_else(PoisonError::into_inner);
-            pending.as_mut().ok_or_else(lost)?.insert(id, answer);
-        }
+        self.inbox.send_modify(|waiting| {
+            waiting.calls.extend((!waiting.has_ended).then_some((id, answer)));
+        });
         self.send(json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }))
             .await?;
         answered.await.map_err(|_| lost())?
@@ -112,25 +126,34 @@ impl Client {
 
 async fn dispatch(
     mut reader: BufReader<OwnedReadHalf>,
-    pending: Pending,
-    events: mpsc::Sender<Event>,
+    inbox: Inbox,
+    events: mpsc::UnboundedSender<Event>,
 ) {
-    let pending = || pending.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut changes = inbox.subscribe();
     while let Ok(body) = read_frame(&mut reader).await {
         // A newer sidecar may have events that this client has no use for.
-        let Ok(message) = serde_json::from_slice::<Message>(&body) else { continue };
-        if let Some(event) = message.params {
-            _ = events.send(event).await;
-        } else if let Some(answer) = message.id.and_then(|id| pending().as_mut()?.remove(&id)) {
-            _ = answer.send(match message.error {
-                Some(e) => {
-                    Err(serde_json::from_value(e.data).unwrap_or_else(|_| misunderstood(e.message)))
-                }
-                None => Ok(message.result),
-            });
-        }
+        let Ok(Message { id, params, result, error }) = serde_json::from_slice(&body) else {
+            continue;
+        };
+        inbox.send_modify(|waiting| {
+            if let Some(event) = params {
+                waiting.unread_events += usize::from(events.send(event).is_ok());
+            } else if let Some(answer) = id.and_then(|id| waiting.calls.remove(&id)) {
+                let failure = |e: RpcError| {
+                    serde_json::from_value(e.data).unwrap_or_else(|_| misunderstood(e.message))
+                };
+                _ = answer.send(error.map(failure).map_or(Ok(result), Err));
+            }
+        });
+        // An answer may be behind any number of events, so a call in flight keeps us reading.
+        _ = changes
+            .wait_for(|waiting| waiting.unread_events == 0 || !waiting.calls.is_empty())
+            .await;
     }
-    *pending() = None;
+    inbox.send_modify(|waiting| {
+        waiting.has_ended = true;
+        waiting.calls.clear();
+    });
 }
 
 async fn read_frame(reader: &mut BufReader<OwnedReadHalf>) -> io::Result<Vec<u8>> {
