@@ -19,7 +19,10 @@ export class Terminals implements vscode.Disposable {
         this.showNewRuns();
       }),
       vscode.window.onDidOpenTerminal((terminal) => {
-        this.makeWayFor(terminal);
+        // A restored tab has no name until its process has been found again.
+        void terminal.processId.then(() => {
+          this.makeWayFor(terminal);
+        });
       }),
     ];
   }
@@ -50,7 +53,8 @@ export class Terminals implements vscode.Disposable {
     // VS Code reads `${…}` in a terminal's name as a variable, and `$(…)` as an icon.
     const name = label.replaceAll("$", "$\u200b");
     if (workspace.id === current?.id) return name;
-    const repository = workspace.repository === current?.repository ? "" : `${workspace.repository}/`;
+    const repository =
+      workspace.repository === current?.repository ? "" : `${workspace.repository}/`;
     return `${name} (${repository}${workspace.name})`;
   }
 

@@ -2,16 +2,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { CONDUCTOR, exists, read, Sandbox, until, write } from "../support/sandbox.mjs";
-
-/** Everything about a checkout that a person could have made. */
-function snapshot(box, path) {
-  const files =
-    "find . -name .git -prune -o -printf '%p %y %m %l\\n' -type f -exec sha1sum {} + | sort";
-  const git =
-    "git rev-parse HEAD; git ls-files --stage -v; git status --ignored; git diff --cached";
-  return box.shell(path, `${files}; ${git}`);
-}
+import { snapshot } from "../support/checkout.mjs";
+import { CONDUCTOR, read, Sandbox, until, write } from "../support/sandbox.mjs";
 
 /** Asking what a delete would lose waits for the archive to be thinned. */
 const thinned = async (box, name) => (await box.refused("conflict", ["delete", name])).message;
@@ -74,7 +66,7 @@ for (const option of ["--object-format=sha256", "--separate-git-dir=elsewhere"])
 test("only ignored caches and committed files are dropped, and secrets stay out of git", async (t) => {
   const box = new Sandbox(t);
   const root = box.repository({ ".gitignore": "/node_modules\n/tagged\n/dist\n.env\n.turbo\n" });
-  const { id, path } = await box.json("new", "one");
+  const { path } = await box.json("new", "one");
   write(path, {
     "node_modules/x.js": "",
     "tagged/CACHEDIR.TAG": "",
@@ -90,7 +82,7 @@ test("only ignored caches and committed files are dropped, and secrets stay out 
     /4 files in no commit: .env, .turbo\/config.json, dist\/out.js, fixtures\/node_modules\/mine.js\n/,
   );
   assert.ok(!box.git(root, "cat-file", "--batch-all-objects", "--batch").includes("hunter2"));
-  assert.equal(fs.statSync(join(box.home, "archives", id)).mode & 0o077, 0);
+  assert.equal(fs.statSync(join(box.home, "archives")).mode & 0o077, 0);
 });
 
 test("a file that a filter would change comes back byte for byte", async (t) => {
@@ -141,66 +133,6 @@ test("nothing starts in a workspace that is being archived, and other calls go o
   caller.child.kill("SIGKILL");
   gate.open();
   await until(async () => (await box.status("one")).state === "archived");
-});
-
-for (const wipe of [
-  "git reset -q --hard; git clean -qfdx",
-  "git reset -q --hard main; cp $CONDUCTOR_ROOT_PATH/.env .",
-]) {
-  test(`what \`${wipe}\` wipes after a restore is put back`, async (t) => {
-    const box = new Sandbox(t);
-    write(await box.trustedRepository({ [CONDUCTOR]: `scripts.setup = "${wipe}"` }), {
-      ".env": "stock",
-    });
-    const { path } = await box.json("new", "one", "--wait");
-    box.commit(path, { "committed.txt": "c" });
-    box.shell(
-      path,
-      "echo 1 > a.txt; git add a.txt; echo 2 > a.txt; rm server.cjs; echo u > new; echo mine > .env",
-    );
-    const before = snapshot(box, path);
-    await box.json("archive", "one");
-    assert.deepEqual((await box.json("restore", "one", "--wait")).notes, []);
-    assert.equal(snapshot(box, path), before);
-  });
-}
-
-test("Run Setup Again wipes no edit, and a file that setup rewrites is kept aside", async (t) => {
-  const box = new Sandbox(t);
-  await box.trustedRepository({
-    [CONDUCTOR]: `scripts.setup = "git checkout -q .; echo generated > out"`,
-  });
-  const { path } = await box.json("new", "one", "--wait");
-  write(path, { "a.txt": "edited", out: "by hand" });
-  await box.json("-w", "one", "setup", "--wait");
-  const [, kept] = /^Setup changed out\. .* in (.*)$/.exec((await box.status("one")).notes[0]);
-  assert.deepEqual(
-    [read(path, "a.txt"), read(path, "out"), read(kept, "out")],
-    ["edited", "generated\n", "by hand"],
-  );
-});
-
-test("setup that links the root's .env to itself does not lose it", async (t) => {
-  const box = new Sandbox(t);
-  const root = await box.trustedRepository({
-    [CONDUCTOR]: `scripts.setup = "rm .env; ln -s $CONDUCTOR_ROOT_PATH/.env ."`,
-  });
-  write(root, { ".env": "the only copy" });
-  await box.json("setup", "--wait");
-  assert.equal(read(root, ".env"), "the only copy");
-});
-
-test("edits that setup wiped come back even if the sidecar is killed meanwhile", async (t) => {
-  const box = new Sandbox(t);
-  await box.trustedRepository();
-  const { path } = await box.json("new", "one");
-  write(path, { "a.txt": "edited" });
-  await box.json("settings", "set", "scripts.setup", "git reset -q --hard; sleep 600");
-  await box.json("-w", "one", "setup");
-  await until(() => exists(path, "a.txt") && read(path, "a.txt") === "a\n");
-  await box.killSidecar();
-  assert.equal((await box.status("one")).setup.exit.reason, "sidecar-lost");
-  assert.equal(read(path, "a.txt"), "edited");
 });
 
 for (const [change, command, branch] of [
@@ -261,7 +193,7 @@ test("a shell inside a workspace can archive it and restore it", async (t) => {
   const { path } = await box.json("new", "one");
   const status = box.shell(
     path,
-    "echo e > a.txt; workbay archive >&2; workbay restore one >&2; git status --short",
+    "echo e > a.txt; workbay archive >&2; workbay list >&2; workbay restore one >&2; git status --short",
   );
   assert.equal(status, " M a.txt\n");
 });
@@ -289,4 +221,28 @@ test("delete says what is lost, keeps a branch that has commits, and frees the n
   );
   assert.deepEqual(fs.readdirSync(join(box.home, "archives")), []);
   assert.equal((await box.json("new", "unused")).name, "unused");
+});
+
+test("a copy of a repository does not take the original's workspaces for its own", async (t) => {
+  const box = new Sandbox(t);
+  box.repository();
+  await box.json("new", "one");
+  box.shell(box.dir, "cp -a app copy");
+  await box.refused("not-found", ["-C", "../copy", "archive", "one"]);
+});
+
+test("workspaces and archives follow a repository whose folder is renamed", async (t) => {
+  const box = new Sandbox(t);
+  await box.trustedRepository();
+  const [kept, away] = [await box.json("new", "kept"), await box.json("new", "away")];
+  write(away.path, { "a.txt": "edited" });
+  await box.json("archive", "away");
+  await thinned(box, "away");
+  box.shell(box.dir, "mv app renamed");
+  box.root = join(box.dir, "renamed");
+
+  const { port, trusted } = await box.status("kept");
+  assert.deepEqual([port, trusted, box.git(kept.path, "status", "--short")], [kept.port, true, ""]);
+  await box.json("restore", "away");
+  assert.equal(box.git(away.path, "status", "--short"), " M a.txt");
 });

@@ -124,7 +124,10 @@ test("the base is the newer of the local and remote default branch, and is not t
   const from = await box.json("new", "--from", "origin/team/theirs", "--branch", "me/mine");
   assert.deepEqual([from.name, from.branch, upstreamOf(from)], ["me-mine", "me/mine", ""]);
   assert.equal((await box.json("-w", "me-mine", "env")).CONDUCTOR_DEFAULT_BRANCH, "team/theirs");
-  assert.equal(upstreamOf(await box.json("new", "--branch", "team/theirs")), "origin/team/theirs");
+  assert.equal(
+    upstreamOf(await box.json("new", "--branch", "origin/team/theirs")),
+    "origin/team/theirs",
+  );
 });
 
 test("by default, ignored .env files outside ignored folders are copied, over nothing", async (t) => {
@@ -224,4 +227,34 @@ test("a create that the sidecar is killed in is undone by the next", async (t) =
   await until(() => box.processes().length === 0);
   await box.json("list");
   assert.deepEqual(await traces(box), before);
+});
+
+test("a hook that hangs holds up neither other workspaces nor the sidecar's exit", async (t) => {
+  const box = new Sandbox(t);
+  const root = await box.trustedRepository();
+  await box.json("new", "other");
+  write(root, { ".git/hooks/post-checkout": `#!/bin/sh\necho "$@" > $SANDBOX/hook\nsleep 600\n` });
+  const create = box.run(["new", "one"]);
+  assert.match(
+    await until(() => exists(box.dir, "hook") && read(box.dir, "hook")),
+    /^0{40} \w{40} 1\n$/,
+  );
+  await box.json("archive", "other");
+  await box.json("sidecar", "stop");
+  await create;
+  assert.equal(read((await box.status("one")).path, "a.txt"), "a\n");
+});
+
+test("a create says when the root's settings have edits that it does not get", async (t) => {
+  const box = new Sandbox(t);
+  write(box.repository({ [CONDUCTOR]: `scripts.run = "old"` }), {
+    [CONDUCTOR]: `scripts.run = "new"`,
+  });
+  assert.match((await box.json("new", "one")).notes[0], /settings committed on main/);
+});
+
+test("a worktree whose path is not UTF-8 is passed over", async (t) => {
+  const box = new Sandbox(t);
+  box.shell(box.repository(), "git worktree add -q -b odd ../$'caf\\xe9'");
+  assert.equal((await box.json("list")).length, 1);
 });

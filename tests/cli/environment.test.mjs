@@ -76,7 +76,7 @@ test("setup gets the workspace variables and their twins", async (t) => {
 test("settings' variables come after the login's and never replace the workspace's", async (t) => {
   const box = new Sandbox(t, { env: { FROM_LOGIN: "login", UNWANTED: "x" } });
   await box.trustedRepository({
-    [OWN]: `environment_variables = { URL = "http://localhost:$WORKBAY_PORT/$$", WORKBAY_PORT = "1" }`,
+    [OWN]: `environment_variables = { URL = "http://localhost:$WORKBAY_PORT/$$", WORKBAY_PORT = "1", PATH = "./bin:$PATH" }`,
     [CONDUCTOR]: `environment_variables = { LITERAL = "$WORKBAY_PORT", FROM_LOGIN = "settings", UNWANTED = "<none>" }`,
   });
   const { port, path } = await box.json("new", "one");

@@ -26,7 +26,7 @@ test("a run takes typing, follows the terminal's size, and hears Ctrl-C", async 
   box.shell(box.dir, 'stty -F "$(cat tty)" rows 40 cols 120');
   await terminal.sees(/40 120/);
   terminal.type("\x03");
-  await terminal.sees(/dev: killed by signal 2/);
+  await terminal.sees(/dev: stopped/);
   assert.equal((await terminal.done).code, 1);
 });
 
@@ -230,4 +230,19 @@ test("a workspace whose folder is missing starts nothing", async (t) => {
   box.shell(box.dir, `rm -r ${(await box.json("new", "one")).path}`);
   await box.refused("missing-folder", ["-w", "one", "run"]);
   assert.equal((await box.json("list"))[1].missing, true);
+});
+
+test("removing a worktree ends what runs in it, and whoever waits for that", async (t) => {
+  const box = new Sandbox(t);
+  const root = box.repository({
+    [OWN]: script("dev", "setsid sleep 600 & echo up; wait", "stop_timeout = 0"),
+  });
+  const { path } = await box.json("new", "one");
+  await box.json("-w", "one", "run");
+  const waiter = box.run(["-w", "one", "run", "--wait"]);
+  await until(async () => (await box.logs("one")) === "up\n");
+  box.git(root, "worktree", "remove", path);
+  await box.json("list");
+  assert.equal((await waiter).code, 1);
+  await until(() => box.processes().length === 1);
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { CONDUCTOR, exists, read, Sandbox, write } from "../support/sandbox.mjs";
+import { CONDUCTOR, exists, read, Sandbox, until, write } from "../support/sandbox.mjs";
 
 /** A repository in which every route to a program writes a marker. */
 function boobyTrapped(box) {
@@ -170,4 +170,29 @@ test("an agent cannot trust, start what is untrusted, delete or read overrides",
 
   await box.json("trust", "--yes");
   assert.equal((await box.run(["run", "--wait"], agent)).code, 0);
+});
+
+test("trust does not start a held setup that the review did not show", async (t) => {
+  const box = new Sandbox(t);
+  const root = box.repository({ [CONDUCTOR]: `scripts.setup = "true"` });
+  box.git(root, "checkout", "-qb", "other");
+  box.commit(root, { [CONDUCTOR]: `scripts.setup = "touch unseen"` });
+  box.git(root, "checkout", "-q", "main");
+  const { path } = await box.json("new", "one", "--from", "other");
+  await box.json("trust", "--yes");
+  assert.equal((await box.status("one")).setup.status, "held");
+  assert.match((await box.json("-w", "one", "trust", "--yes")).text, /touch unseen/);
+  await until(() => exists(path, "unseen"));
+});
+
+test("a filter that applies only on the branch that a restore makes is held too", async (t) => {
+  const box = new Sandbox(t);
+  const root = box.repository({ ".gitattributes": "a.txt filter=late\n" });
+  write(root, { ".git/late.inc": `[filter "late"]\nclean = "touch $SANDBOX/marker; cat"\n` });
+  box.git(root, "config", "includeIf.onbranch:*-restored.path", "late.inc");
+  write((await box.json("new", "one")).path, { "a.txt": "b\n" });
+  await box.json("archive", "one");
+  box.git(root, "branch", "-f", "one", box.commit(root, {}));
+  assert.equal((await box.json("restore", "one")).branch, "one-restored");
+  assert.ok(!exists(box.dir, "marker"));
 });

@@ -19,12 +19,12 @@ test("the editor's controls", async (t) => {
   const title = "[x](command:y) $(bug)";
 
   await t.test(
-    "setup is held until the review; a failure offers its output and another go",
+    "setup is held for review the review; a failure offers its output and another go",
     async () => {
       await window.press("not trusted", "New Workspace");
       await window.dialog().getByRole("button", { name: "Create Without Trusting" }).click();
       await window.answer("What will you work on?", title);
-      await window.row("held until").click();
+      await window.row("held for review").click();
       await window
         .dialog("no compiler")
         .getByRole("button", { name: "Trust and Run Setup" })

@@ -63,7 +63,7 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
   await first.reload();
   await first.status("run", "Stop dev").waitFor();
   await first.terminal(`listening on ${port}`).waitFor();
-  await until(async () => (await first.tab("Run dev").count()) === 1);
+
   assert.equal((await box.status("fix-login")).runs[0].pid, pid);
   await first.showSidebar();
   await first.row(`localhost:${other.port}`).waitFor();
@@ -72,6 +72,7 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
   await first.status("run", "Stop dev").click();
   await first.status("run", "Run dev").waitFor();
   await first.terminal("dev: stopped").waitFor();
+  await until(async () => (await first.tab("Run dev").count()) === 1);
   assert.deepEqual([await page(port), await page(other.port)], [null, "dark-mode"]);
 
   // Archive with uncommitted edits, one of them not even saved, and restore.

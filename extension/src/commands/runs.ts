@@ -34,7 +34,7 @@ export function runCommands(
     const place = placeOf(workspace);
     if (script === "setup") {
       if (workspace.kind === "root" && !(await confirmSetupInRoot())) return;
-      const wasHeld = workspace.setup?.status === "held";
+      const wasHeld = workspace.setup?.status === "held" && !workspace.trusted;
       if (!workspace.trusted && !(await review.offer(place, { accept: "Trust and Run Setup" })))
         return;
       notices.follow(workspace);

@@ -11,11 +11,12 @@ export function trustCommands(sidecar: Sidecar, review: TrustReview, notices: No
       const place = workspace ? placeOf(workspace) : await repositoryFor(sidecar, target);
       if (!place) return;
       const current = await sidecar.call("trust/review", { place });
-      if (current.trusted) {
+      const isHeld = workspace?.setup?.status === "held";
+      if (current.trusted && !isHeld) {
         void vscode.window.showInformationMessage(`${current.repository} is already trusted.`);
         return;
       }
-      const accept = workspace?.setup?.status === "held" ? "Trust and Run Setup" : "Trust";
+      const accept = isHeld ? "Trust and Run Setup" : "Trust";
       if (workspace) notices.follow(workspace);
       await review.ask(place, current, { accept });
     },

@@ -105,12 +105,3 @@ impl Patterns {
         self.include(folder, true) || self.prefixes.iter().any(names_it)
     }
 }
-
-/// Up to a few paths, for a message.
-pub(crate) fn list(paths: &[PathBuf], most: usize) -> String {
-    let shown: Vec<_> = paths.iter().take(most).map(|path| path.display().to_string()).collect();
-    match paths.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}

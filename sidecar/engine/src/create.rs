@@ -15,6 +15,7 @@ use crate::{
     model::Context,
     names, new_id, ports,
     registry::new_workspace,
+    runs::{Arrival, Occasion},
     settings::RootFiles,
     store::{Phase, RepositoryRecord, WorkspaceRecord},
 };
@@ -26,9 +27,9 @@ pub(crate) fn resolve_start(
     repository: &RepositoryRecord,
     point: &StartPoint,
 ) -> Result<Start> {
-    point.branch.iter().try_for_each(|name| branches.check_name(name))?;
+    let branch = point.branch.as_deref().map(|name| branches.meant_by(name)).transpose()?;
     let root_branch = workbay_git::branch_of(&repository.common_dir);
-    branches.start(point.branch.as_deref(), point.from.as_deref(), root_branch.as_deref())
+    branches.start(branch, point.from.as_deref(), root_branch.as_deref())
 }
 
 /// What has been decided and checked before anything is made.
@@ -55,15 +56,15 @@ impl Engine {
 
         let made = self.begin(&id, Activity::Creating).and_then(|(busy, _)| {
             let copied = blocking(|| {
-                let (added, candidates) = std::thread::scope(|scope| {
+                git.register_worktree(&record.path, &branch, &start)?;
+                drop(worktrees);
+                let (filled, candidates) = std::thread::scope(|scope| {
                     let candidates = scope.spawn(|| Candidates::find(&repository.root));
-                    (git.add_worktree(&record.path, &branch, &start), candidates.join())
+                    (git.fill_worktree(&record.path, &start.commit), crate::joined(candidates))
                 });
-                let notes = added?;
-                let candidates =
-                    candidates.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                let note = filled?;
                 let copied = candidates?.copy_to(&record.path, include_globs.as_deref())?;
-                self.activate(&record, notes).map(|()| copied)
+                self.activate(&record, note).map(|()| copied)
             })?;
             Ok((busy, copied))
         });
@@ -72,8 +73,7 @@ impl Engine {
                 tracing::warn!(%error, "could not undo a create; the next start will");
             }
         })?;
-        drop((busy, worktrees));
-        self.begin_setup(&id, Some((copied, call.size))).await;
+        self.begin_setup(&id, Occasion::Created(Arrival { busy, copied, size: call.size }));
         self.view(&id)
     }
 
@@ -85,10 +85,13 @@ impl Engine {
     ) -> Result<Draft> {
         let branches = git.branches()?;
         let start = resolve_start(&branches, repository, &call.start)?;
-        let settings = RootFiles::new(repository).resolve_commit(&start.commit)?;
+        let wanted_branch =
+            call.start.branch.as_deref().map(|name| branches.meant_by(name)).transpose()?;
+        let root_files = RootFiles::new(repository);
+        let settings = root_files.resolve_commit(&start.commit)?;
         settings.refuse_if_broken()?;
         if start.branch_exists {
-            self.refuse_if_checked_out(repository, call.start.branch.as_deref())?;
+            self.refuse_if_checked_out(repository, wanted_branch)?;
         }
 
         let folder = self.layout.workspaces(&self.user_settings()?).join(&repository.name);
@@ -105,7 +108,9 @@ impl Engine {
                     format!("{} already has {which} workspace called {name}.", repository.name),
                     hint.into(),
                 )
-            } else if call.start.branch.is_none() && branches.local(name).is_some() {
+            } else if wanted_branch.is_none()
+                && branches.local(name).or(branches.on_origin(name)).is_some()
+            {
                 let hint =
                     format!("Pick another name, or work on that branch with `--branch {name}`.");
                 taken(format!("There is already a branch called {name}."), hint)
@@ -118,7 +123,7 @@ impl Engine {
         };
         let is_taken = |name: &str| obstacle(name).is_some();
         let title = call.title.as_deref().map(str::trim).filter(|title| !title.is_empty());
-        let name = match (title, &call.start.branch) {
+        let name = match (title, wanted_branch) {
             (Some(title), _) => name_from(title)?,
             (None, Some(branch)) => names::unique_from(branch, "branch", is_taken),
             (None, None) => names::generated(&new_id(), is_taken),
@@ -127,14 +132,21 @@ impl Engine {
 
         fs::create_dir_all(&folder).context("create", &folder)?;
         let path = dunce::canonicalize(&folder).context("read", &folder)?.join(&name);
-        let branch = call.start.branch.clone().unwrap_or_else(|| name.clone());
+        let branch = wanted_branch.unwrap_or(&name).to_owned();
+        let is_from_default = wanted_branch.is_none() && call.start.from.is_none();
+        let unused_edits = (is_from_default && root_files.differ_from(&settings)).then(|| {
+            format!(
+                "It has the settings committed on {}, which differ from the root checkout's.",
+                start.base
+            )
+        });
         let record = WorkspaceRecord {
             title: title.unwrap_or(&name).to_owned(),
             target_branch: Some(start.target.clone()),
             base_ref: Some(start.base.clone()),
             own_branch: (!start.branch_exists).then(|| branch.clone()),
             phase: Phase::Creating { commit: start.commit.clone() },
-            notes: start.note.iter().cloned().collect(),
+            notes: start.note.iter().cloned().chain(unused_edits).collect(),
             ..new_workspace(repository, name, WorkspaceKind::Managed, path)
         };
         Ok(Draft { record, branch, start, include_globs: settings.include_globs })
@@ -162,12 +174,12 @@ impl Engine {
         Err(Error::new(ErrorKind::Taken, message, hint))
     }
 
-    pub(crate) fn activate(&self, record: &WorkspaceRecord, notes: Vec<String>) -> Result<()> {
+    pub(crate) fn activate(&self, record: &WorkspaceRecord, note: Option<String>) -> Result<()> {
         let git_dir = Repository::open(&record.path)?.git_dir();
         self.edit(&record.id, |workspace| {
             workspace.phase = Phase::Active;
             workspace.git_dir = git_dir;
-            workspace.notes.extend(notes);
+            workspace.notes.extend(note);
         })
     }
 
@@ -188,25 +200,6 @@ impl Engine {
             git.delete_branch(branch, commit)?;
         }
         self.save(|stored| Ok(_ = stored.workspaces.shift_remove(&record.id)))
-    }
-
-    /// Gives a checkout that Workbay did not make its ports and target branch.
-    pub(crate) async fn put_to_use(&self, context: Context) -> Result<Context> {
-        if context.workspace.port.is_some() {
-            return Ok(context);
-        }
-        let repository = &context.repository;
-        let git = self.git_at(repository, &repository.common_dir).await?;
-        let root_branch = workbay_git::branch_of(&repository.common_dir);
-        let default = blocking(|| git.branches())?.default_branch(root_branch.as_deref());
-        self.save(|stored| {
-            let port = ports::lease(stored, context.id())?;
-            let workspace = stored.workspace_mut(context.id())?;
-            workspace.port.get_or_insert(port);
-            workspace.target_branch = default.or(root_branch);
-            Ok(())
-        })?;
-        self.model().context(context.id())
     }
 
     pub(crate) fn copy_ignored_files(&self, context: &Context) -> Result<Vec<PathBuf>> {

@@ -22,8 +22,12 @@ pub(crate) fn create_parent(path: &Path) -> Result<()> {
     path.parent().map_or(Ok(()), |parent| fs::create_dir_all(parent).context("create", parent))
 }
 
-pub(crate) fn on_one_file_system(a: &Path, b: &Path) -> bool {
-    matches!((a.metadata(), b.metadata()), (Ok(a), Ok(b)) if a.dev() == b.dev())
+/// Whether `path` can be renamed into `folder`. Only trying tells: two mounts may be one device.
+pub(crate) fn can_rename(path: &Path, folder: &Path) -> Result<bool> {
+    let beside = path.parent().unwrap_or(path);
+    let probe = tempfile::NamedTempFile::new_in(beside).context("write in", beside)?;
+    let moved = folder.join(crate::new_id());
+    Ok(fs::rename(probe.path(), &moved).and_then(|()| fs::remove_file(moved)).is_ok())
 }
 
 pub(crate) fn mode(metadata: &fs::Metadata) -> u32 {

@@ -36,7 +36,7 @@ impl Layout {
     }
 
     pub fn safety_copies(&self, workspace: &str) -> PathBuf {
-        self.home.join("before-setup").join(workspace)
+        self.home.join("set-aside").join(workspace)
     }
 
     pub fn workspaces(&self, user: &UserSettings) -> PathBuf {

@@ -8,12 +8,14 @@ mod copy;
 mod create;
 mod files;
 mod layout;
+mod locate;
 mod model;
 mod names;
 mod ports;
 mod queries;
 mod recover;
 mod registry;
+mod relocate;
 mod runs;
 mod safety_copy;
 mod settings;
@@ -22,6 +24,7 @@ mod trust;
 mod variables;
 mod view;
 mod watch;
+mod wording;
 
 use std::{
     collections::HashMap,
@@ -154,6 +157,11 @@ impl Engine {
         };
         lock.lock_owned().await
     }
+}
+
+/// A panic on the thread goes on here.
+fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn new_id() -> String {

@@ -25,6 +25,8 @@ pub(crate) struct Model {
     pub runs: HashMap<String, Runs>,
     pub activity: HashMap<String, Activity>,
     pub thinning: HashMap<String, Thinning>,
+    /// How many folders are being removed in the background.
+    pub chores: usize,
     /// The size of the terminal last attached, as the best guess for the next run.
     pub terminal_size: TerminalSize,
     pub shutting_down: bool,
@@ -57,6 +59,7 @@ impl Model {
             runs: [].into(),
             activity: [].into(),
             thinning: [].into(),
+            chores: 0,
             terminal_size: TerminalSize::default(),
             shutting_down: false,
         }
@@ -89,7 +92,7 @@ impl Model {
 
     pub fn is_idle(&self) -> bool {
         let no_runs = self.runs.values().all(|runs| runs.owners.is_empty());
-        no_runs && self.activity.is_empty() && self.thinning.is_empty()
+        no_runs && self.activity.is_empty() && self.thinning.is_empty() && self.chores == 0
     }
 
     pub fn refuse_if_busy(&self, workspace: &WorkspaceRecord) -> Result<()> {
@@ -109,12 +112,7 @@ impl Context {
     }
 
     pub fn refuse_if_archived(&self) -> Result<()> {
-        if self.workspace.phase.saved().is_none() {
-            return Ok(());
-        }
-        let name = &self.workspace.name;
-        let hint = format!("Bring it back with `workbay restore {name}`.");
-        Err(Error::new(ErrorKind::Conflict, format!("{name} is archived."), hint))
+        self.workspace.phase.saved().map_or(Ok(()), |_| Err(Error::archived(&self.workspace.name)))
     }
 
     /// Refuses a workspace that nothing can be run in.

@@ -7,8 +7,8 @@ use workbay_protocol::{Activity, IoContext, Result};
 
 use crate::{Engine, blocking, model::Context, runs::Runs, store::Phase};
 
-/// Longer than a stop takes, unless a script has asked for more.
-const KEEPERS_DEADLINE: Duration = Duration::from_secs(15);
+/// Longer than a keeper without a sidecar takes to stop its script or give up.
+const KEEPERS_DEADLINE: Duration = Duration::from_secs(20);
 
 impl Engine {
     pub(crate) async fn recover(&self) -> Result<()> {
@@ -63,7 +63,7 @@ impl Engine {
                 let made = Repository::open(&workspace.path).map(|git| git.git_dir());
                 if made.is_ok_and(|git_dir| git_dir.join("index").exists()) {
                     let note = "Creating it was interrupted, so setup has not run.";
-                    self.activate(workspace, vec![note.to_owned()])?;
+                    self.activate(workspace, Some(note.to_owned()))?;
                     blocking(|| self.copy_ignored_files(&self.look_at(context.id())?))?;
                 } else {
                     let git = self.git_at(repository, &repository.common_dir).await?;

@@ -1,4 +1,4 @@
-//! Finds repositories and workspaces, and keeps the model in step with git and the disk.
+//! Records repositories and workspaces, and keeps the model in step with git and the disk.
 
 use std::{
     collections::HashMap,
@@ -7,42 +7,17 @@ use std::{
 };
 
 use workbay_git::{Checkout, Location, Repository};
-use workbay_protocol::{Error, ErrorKind, Place, Result, WorkspaceKind};
+use workbay_protocol::{Result, WorkspaceKind};
 
 use crate::{
     Engine, blocking,
     model::{Context, Facts, Model},
-    names, new_id,
+    names, new_id, ports, relocate,
     settings::RootFiles,
     store::{Phase, RepositoryRecord, Stored, WorkspaceRecord},
 };
 
 impl Engine {
-    /// The workspace that `place` means, with its branch and settings as they are now.
-    pub(crate) fn locate(&self, place: &Place) -> Result<Context> {
-        let context = self.look_at(&blocking(|| self.find_workspace(place))?)?;
-        if !context.facts.missing && self.model().remotes.contains_key(&context.repository.id) {
-            return Ok(context);
-        }
-        // The first look at this repository, or git may know where the folder went.
-        self.refresh(&context.repository.id)?;
-        self.look_at(context.id())
-    }
-
-    /// The repository that `place` is in, and a folder of it to run git in.
-    pub(crate) fn locate_repository(&self, place: &Place) -> Result<(RepositoryRecord, PathBuf)> {
-        let (repository, dir) = if place.workspace.is_some() {
-            let Context { repository, workspace, facts, .. } = self.locate(place)?;
-            let is_there = workspace.phase == Phase::Active && !facts.missing;
-            (repository, is_there.then_some(workspace.path))
-        } else {
-            let (repository, location) = blocking(|| self.find_repository(&place.dir))?;
-            (repository, location.checkout)
-        };
-        let dir = dir.unwrap_or_else(|| repository.root.clone());
-        Ok((repository, dir))
-    }
-
     pub(crate) fn look_at(&self, id: &str) -> Result<Context> {
         let mut context = self.model().context(id)?;
         if context.workspace.phase == Phase::Active {
@@ -70,6 +45,9 @@ impl Engine {
         let root = root.or_else(|| git.root()).unwrap_or_else(|| location.common_dir.clone());
         let worktrees = git.worktrees()?;
         let repository = self.save(|stored| {
+            if known(stored).is_none() {
+                relocate::follow_move(stored, &location.common_dir, &root)?;
+            }
             let record = known(stored);
             let record =
                 record.unwrap_or_else(|| new_repository(stored, &location.common_dir, &root));
@@ -82,41 +60,23 @@ impl Engine {
         Ok((repository, location))
     }
 
-    fn find_workspace(&self, place: &Place) -> Result<String> {
-        let wanted = place.workspace.as_deref();
-        if let Some(id) = wanted.and_then(|wanted| by_full_name(&self.model().stored, wanted)) {
-            return Ok(id);
+    /// Gives a checkout that Workbay did not make its ports and target branch.
+    pub(crate) async fn put_to_use(&self, context: Context) -> Result<Context> {
+        if context.workspace.port.is_some() {
+            return Ok(context);
         }
-        let (repository, location) = match (self.find_repository(&place.dir), wanted) {
-            (Ok(found), _) => found,
-            // The caller's folder may be the very one that was archived.
-            (Err(error), Some(name)) => return only_one_called(&self.model(), name).ok_or(error),
-            (Err(error), None) => return Err(error),
-        };
-        let find = || {
-            let model = self.model();
-            let mut workspaces = model.stored.workspaces_of(&repository.id);
-            let found = workspaces.find(|workspace| match wanted {
-                Some(wanted) => workspace.name == names::from_title(wanted),
-                None => {
-                    workspace.phase.saved().is_none()
-                        && Some(&workspace.path) == location.checkout.as_ref()
-                }
-            });
-            found.map(|workspace| workspace.id.clone())
-        };
-        if let Some(id) = find() {
-            return Ok(id);
-        }
-        self.refresh(&repository.id)?;
-        find().ok_or_else(|| {
-            let message = match wanted {
-                Some(name) => format!("{} has no workspace called {name}.", repository.name),
-                None => format!("{} is not in a checkout.", place.dir.display()),
-            };
-            let hint = "`workbay list --archived` shows the names; pick one with `-w NAME`.";
-            Error::new(ErrorKind::NotFound, message, hint)
-        })
+        let repository = &context.repository;
+        let git = self.git_at(repository, &repository.common_dir).await?;
+        let root_branch = workbay_git::branch_of(&repository.common_dir);
+        let default = blocking(|| git.branches())?.default_branch(root_branch.as_deref());
+        self.save(|stored| {
+            let port = ports::lease(stored, context.id())?;
+            let workspace = stored.workspace_mut(context.id())?;
+            workspace.port.get_or_insert(port);
+            workspace.target_branch = default.or(root_branch);
+            Ok(())
+        })?;
+        self.model().context(context.id())
     }
 
     /// Adopts new worktrees, lets go of removed ones, and reads every branch and settings file.
@@ -181,22 +141,6 @@ fn read_facts(root: &RootFiles<'_>, workspace: &WorkspaceRecord) -> Facts {
     }
 }
 
-/// By id, or by `repository/name`.
-fn by_full_name(stored: &Stored, wanted: &str) -> Option<String> {
-    let is_it = |workspace: &&WorkspaceRecord| {
-        let repository = stored.repositories[&workspace.repository].name.as_str();
-        workspace.id == wanted || wanted.split_once('/') == Some((repository, &workspace.name))
-    };
-    stored.workspaces.values().find(is_it).map(|workspace| workspace.id.clone())
-}
-
-fn only_one_called(model: &Model, name: &str) -> Option<String> {
-    let name = names::from_title(name);
-    let mut found =
-        model.stored.workspaces.values().filter(|w| w.name == name && name != names::ROOT);
-    found.next().filter(|_| found.next().is_none()).map(|workspace| workspace.id.clone())
-}
-
 fn folder_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -211,7 +155,8 @@ fn new_repository(stored: &Stored, common_dir: &Path, root: &Path) -> Repository
         name: names::unique_from(folder.trim_end_matches(".git"), "repository", is_taken),
         common_dir: common_dir.to_owned(),
         root: root.to_owned(),
-        trusted: None,
+        identity: crate::files::identity(common_dir),
+        trusted: false,
         overrides: Default::default(),
     }
 }
@@ -239,15 +184,21 @@ pub(crate) fn new_workspace(
         phase: Phase::Active,
         restored: false,
         notes: Vec::new(),
+        set_aside: Vec::new(),
     }
 }
 
 /// A checkout is known by its git directory, which stays put through `git worktree move`.
 fn reconcile(stored: &mut Stored, repository: &str, worktrees: Vec<Checkout>) {
     let RepositoryRecord { root, common_dir, .. } = stored.repositories[repository].clone();
+    let is_storable = |checkout: &Checkout| checkout.path.to_str().is_some();
     let main = Checkout { path: root, git_dir: common_dir.clone(), locked: false };
-    let checkouts: Vec<_> =
-        (main.path != common_dir).then_some(main).into_iter().chain(worktrees).collect();
+    let checkouts: Vec<_> = (main.path != common_dir)
+        .then_some(main)
+        .into_iter()
+        .chain(worktrees)
+        .filter(is_storable)
+        .collect();
     stored.workspaces.retain(|_, workspace| {
         if workspace.repository != repository || workspace.phase != Phase::Active {
             return true;

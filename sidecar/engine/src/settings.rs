@@ -31,6 +31,17 @@ impl<'a> RootFiles<'a> {
         workbay_settings::resolve(&self.repository.overrides, &files, TARGET)
     }
 
+    /// Whether the root's own scripts and variables are others than `other`'s.
+    pub fn differ_from(&self, other: &Resolved) -> bool {
+        let essence = |resolved: &Resolved| {
+            let mut settings = resolved.settings.clone();
+            settings.diagnostics.iter_mut().for_each(|diagnostic| diagnostic.path = None);
+            settings
+        };
+        let is_checkout = self.repository.root != self.repository.common_dir;
+        is_checkout && essence(&self.resolve(&Folder(&self.repository.root))) != essence(other)
+    }
+
     /// The settings that a workspace made from `commit` would have.
     pub fn resolve_commit(&self, commit: &str) -> Result<Resolved> {
         Ok(self.resolve(&Commit { objects: Objects::open(&self.repository.common_dir)?, commit }))

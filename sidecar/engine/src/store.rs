@@ -26,9 +26,10 @@ pub(crate) struct RepositoryRecord {
     pub common_dir: PathBuf,
     /// The main checkout; in a bare repository, the git directory.
     pub root: PathBuf,
-    /// The identity of the git directory that was trusted, so that another repository unpacked at
-    /// the same path does not inherit it.
-    pub trusted: Option<String>,
+    /// Of the git directory. Another repository unpacked at the same path has another, and so does
+    /// not inherit trust.
+    pub identity: Option<String>,
+    pub trusted: bool,
     pub overrides: Overrides,
 }
 
@@ -49,9 +50,17 @@ pub(crate) struct WorkspaceRecord {
     /// The branch that Workbay made for it, which Workbay may also remove.
     pub own_branch: Option<String>,
     pub phase: Phase,
-    /// Setup has not run since the workspace was restored.
+    /// Setup has not succeeded since the workspace was restored.
     pub restored: bool,
     pub notes: Vec<String>,
+    pub set_aside: Vec<SetAside>,
+}
+
+/// The user's versions of files that a script changed. The note shows until the folder is removed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SetAside {
+    pub folder: PathBuf,
+    pub note: String,
 }
 
 /// A phase that ends in `ing` is written before its step, for the next start to finish or undo.
@@ -89,7 +98,7 @@ impl Phase {
 
 impl RepositoryRecord {
     pub fn is_trusted(&self) -> bool {
-        self.trusted.is_some() && self.trusted == files::identity(&self.common_dir)
+        self.trusted && self.identity == files::identity(&self.common_dir)
     }
 }
 

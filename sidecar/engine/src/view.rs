@@ -46,6 +46,7 @@ impl Model {
             script,
             default,
         });
+        let set_aside = record.set_aside.iter().filter(|kept| kept.folder.exists());
         let all_runs = runs.into_iter().flat_map(|runs| runs.all());
         Workspace {
             id: record.id.clone(),
@@ -71,15 +72,16 @@ impl Model {
             runs: all_runs.filter(|run| run.script.is_run()).cloned().collect(),
             changes: None,
             diagnostics: settings.diagnostics.clone(),
-            notes: record.notes.clone(),
+            notes: record.notes.iter().chain(set_aside.map(|kept| &kept.note)).cloned().collect(),
         }
     }
 
     /// Whether every window should show the repository, and not only those that have it open.
     pub fn is_in_use(&self, repository: &RepositoryRecord) -> bool {
+        let is_there = repository.common_dir.exists();
         self.stored.workspaces_of(&repository.id).any(|workspace| {
-            workspace.kind == WorkspaceKind::Managed
-                || workspace.phase.saved().is_some()
+            is_there
+                && (workspace.kind == WorkspaceKind::Managed || workspace.phase.saved().is_some())
                 || self.runs.get(&workspace.id).is_some_and(|runs| !runs.owners.is_empty())
         })
     }

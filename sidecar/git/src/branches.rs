@@ -91,7 +91,7 @@ impl Branches<'_> {
         self.commits.get(&format!("refs/heads/{name}"))
     }
 
-    fn on_origin(&self, name: &str) -> Option<&String> {
+    pub fn on_origin(&self, name: &str) -> Option<&String> {
         self.commits.get(&format!("refs/remotes/origin/{name}"))
     }
 
@@ -102,15 +102,23 @@ impl Branches<'_> {
         candidates.chain(root_branch).find(exists).map(str::to_owned)
     }
 
-    pub fn check_name(&self, name: &str) -> Result<()> {
+    /// The local branch that the user means by `name`: `origin/x` stands for `x`.
+    pub fn meant_by<'n>(&self, name: &'n str) -> Result<&'n str> {
+        if let Some(short) = name.strip_prefix("origin/").filter(|_| self.local(name).is_none()) {
+            return self.resolve(name).map(|_| short);
+        }
         let valid =
             gix::validate::reference::branch_name(format!("refs/heads/{name}").as_str().into())
                 .is_ok();
         if valid && !name.starts_with('-') && name != "@" {
-            return Ok(());
+            return Ok(name);
         }
         let message = format!("{name:?} is not a valid branch name.");
-        Err(Error::new(ErrorKind::Usage, message, "Leave out spaces, `..`, `~`, `^`, `:` and `?`."))
+        Err(Error::new(
+            ErrorKind::Usage,
+            message,
+            "Use letters, digits, `-` and `/`, and start with a letter.",
+        ))
     }
 
     /// `branch` may exist here or on `origin`; otherwise it starts at `from` or the default branch.

@@ -8,11 +8,14 @@ mod objects;
 mod pin;
 mod program;
 mod repository;
+mod trace;
 mod worktree;
 
 pub use branches::{Branches, Start};
+pub use changes::Moves;
 pub use guard::OwnProgram;
 pub use objects::{CommittedFile, Objects};
 pub use program::{Git, Session};
 pub use repository::{Checkout, Location, Remote, Repository, branch_of, discover};
-pub use worktree::relink;
+pub use trace::{TRACE_VARIABLE, has_discarded_in};
+pub use worktree::{linked_git_dir, relink};

@@ -1,4 +1,4 @@
-//! The one way to start the git program.
+//! Starts the git program, with the user's environment and within the repository's trust.
 
 use std::{
     collections::BTreeMap,
@@ -119,7 +119,7 @@ impl Session {
     }
 }
 
-pub(crate) fn failure<A: AsRef<OsStr>>(args: &[A], output: &Output) -> Error {
+fn failure<A: AsRef<OsStr>>(args: &[A], output: &Output) -> Error {
     let verb = args.iter().map(|arg| arg.as_ref().to_string_lossy()).find(|a| !a.starts_with('-'));
     let message = format!("git {} failed: {}", verb.unwrap_or_default(), output.stderr);
     Error::new(ErrorKind::Git, message, "Fix what git reports, then try again.")

@@ -1,4 +1,4 @@
-//! Reads that run no program, so they are safe and quick in any repository.
+//! Reads that run none of a repository's programs and need no login environment.
 
 use std::{
     fs,
@@ -70,7 +70,7 @@ pub fn branch_of(git_dir: &Path) -> Option<String> {
         Some(text.trim_start_matches("ref: ").strip_prefix("refs/heads/")?.trim_end().to_owned())
     };
     let head = match branch_in("HEAD") {
-        // A reftable repository, which gix cannot read.
+        // A reftable repository, which gix cannot read. Reading a symbolic ref runs no helper.
         Some(name) if name == ".invalid" => {
             let mut git = Command::new("git");
             git.arg("--git-dir").arg(git_dir).args(["symbolic-ref", "-q", "HEAD"]);
@@ -113,7 +113,12 @@ impl Repository {
                 locked: worktree.is_locked(),
             })
         });
-        Ok(linked.collect())
+        // A copy of a repository lists the original's worktrees too.
+        let is_anothers = |checkout: &Checkout| {
+            crate::linked_git_dir(&checkout.path)
+                .is_some_and(|dir| dir != checkout.git_dir && dir.exists())
+        };
+        Ok(linked.filter(|checkout| !is_anothers(checkout)).collect())
     }
 
     pub fn origin(&self) -> Option<Remote> {

@@ -1,21 +1,23 @@
 //! Adding a linked worktree, and tying one to its git directory again.
 
-use std::{ffi::OsStr, fs, path::Path};
+use std::{
+    ffi::OsStr,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use workbay_protocol::{IoContext, Result};
 
-use crate::{Session, Start, program::failure};
+use crate::{Session, Start};
 
 /// Whatever `core.worktree` says.
 const ONLY_HERE: &str = "--work-tree=.";
 
 impl Session {
-    /// Returns notes for the user. On an error, the caller removes whatever is left.
-    pub fn add_worktree(&self, path: &Path, branch: &str, start: &Start) -> Result<Vec<String>> {
-        let mut args: Vec<&OsStr> = ["worktree", "add", "--quiet"].map(OsStr::new).into();
-        if !self.git.trusted {
-            args.push("--no-checkout".as_ref());
-        }
+    /// Makes the branch and an empty worktree. Git can fail when two of these run at once.
+    pub fn register_worktree(&self, path: &Path, branch: &str, start: &Start) -> Result<()> {
+        let mut args: Vec<&OsStr> =
+            ["worktree", "add", "--quiet", "--no-checkout"].map(OsStr::new).into();
         let (track, revision) = match &start.upstream {
             _ if start.branch_exists => (None, branch),
             Some(upstream) => (Some("--track"), upstream.as_str()),
@@ -24,24 +26,31 @@ impl Session {
         };
         args.extend(track.into_iter().flat_map(|track| [track, "-b", branch].map(OsStr::new)));
         args.extend(["--".as_ref(), path.as_os_str(), revision.as_ref()]);
+        self.bytes(&args, b"").map(drop)
+    }
 
-        let output = self.output(&args, b"")?;
-        if !output.success {
-            // Git removes a checkout that it could not finish, and keeps one whose hook failed.
-            if self.git.trusted && path.join(".git").exists() {
-                let note = format!("The post-checkout hook failed. {}", output.stderr);
-                return Ok(vec![note.trim_end().to_owned()]);
-            }
-            return Err(failure(&args, &output));
-        }
-        if self.git.trusted {
-            return Ok(Vec::new());
-        }
-        // Some config applies only inside the new worktree, so it is listed there before checkout.
+    /// The rest of `git worktree add`. Returns a note for the user, if there is one.
+    pub fn fill_worktree(&self, path: &Path, commit: &str) -> Result<Option<String>> {
+        // Some config applies only inside the new worktree, so it is listed there.
         let inside = self.git.at(path)?;
         inside.run(&[ONLY_HERE, "reset", "--hard", "--quiet", "--no-recurse-submodules"])?;
-        let note = "Checked out without the repository's own git filters, as it is not trusted.";
-        Ok(inside.holds_filters().then(|| note.to_owned()).into_iter().collect())
+        if !self.git.trusted {
+            let note =
+                "Checked out without the repository's own git filters, as it is not trusted.";
+            return Ok(inside.holds_filters().then(|| note.to_owned()));
+        }
+        let from_nothing = "0".repeat(commit.len());
+        let hook =
+            ["hook", "run", "--ignore-missing", "post-checkout", "--", &from_nothing, commit, "1"];
+        let mut output = inside.output(&hook, b"")?;
+        // Before git 2.36, only a checkout runs the hook.
+        if !output.success
+            && !inside.run(&["--list-cmds=builtins"])?.lines().any(|name| name == "hook")
+        {
+            output = inside.output(&["checkout", "--quiet"], b"")?;
+        }
+        let note = format!("The post-checkout hook failed. {}", output.stderr);
+        Ok((!output.success).then(|| note.trim_end().to_owned()))
     }
 
     /// Writes every file of the index into an empty folder.
@@ -53,6 +62,13 @@ impl Session {
     pub fn refresh_index(&self) -> Result<()> {
         self.ask(&["update-index", "-q", "--ignore-submodules", "--refresh"]).map(drop)
     }
+}
+
+/// Where the `.git` file of a linked worktree points.
+pub fn linked_git_dir(checkout: &Path) -> Option<PathBuf> {
+    let link = fs::read_to_string(checkout.join(".git")).ok()?;
+    let target = checkout.join(link.strip_prefix("gitdir: ")?.trim_end_matches(['\r', '\n']));
+    Some(dunce::canonicalize(&target).unwrap_or(target))
 }
 
 /// Ties a checkout to the git directory that is now at `parked`, was once at `old_git_dir`, and is

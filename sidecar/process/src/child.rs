@@ -104,7 +104,7 @@ impl Process {
 
     /// Begins stopping the script and everything that it started.
     pub fn stop(&mut self) {
-        self.keep_going = None;
+        _ = self.keep_going.take().map(|socket| socket.try_write(b"\n"));
     }
 
     /// Waits for the script itself to exit, and takes in what it printed. Safe to cancel.

@@ -37,6 +37,11 @@ impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { kind, message: message.into(), hint: hint.into() }
     }
+
+    pub fn archived(workspace: &str) -> Self {
+        let hint = format!("Bring it back with `workbay restore {workspace}`.");
+        Self::new(ErrorKind::Conflict, format!("{workspace} is archived."), hint)
+    }
 }
 
 impl fmt::Display for Error {

@@ -195,6 +195,10 @@ impl Reader<'_> {
                 }
             }
             "icon" => {}
+            "cwd" => {
+                let message = "`cwd` is ignored here; did you mean `options.cwd`?";
+                self.report(Severity::Warning, node.line, message.to_owned());
+            }
             "run_mode" => {
                 let message = "`run_mode` is ignored here; did you mean `scripts.run_mode`?";
                 self.report(Severity::Warning, node.line, message.to_owned());

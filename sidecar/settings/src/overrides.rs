@@ -26,8 +26,10 @@ impl Overrides {
     /// Refuses what a settings file would get a diagnostic for.
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let refuse = |problem: &str| {
-            let hint = "Use a settings key, such as `scripts.setup` or `scripts.run.dev.command`.";
-            Err(Error::new(ErrorKind::Settings, format!("Cannot set {key}: {problem}."), hint))
+            let hint =
+                "Keys and values are those of a settings file, as in `scripts.run.dev.hide true`.";
+            let stop = if problem.ends_with('?') { "" } else { "." };
+            Err(Error::new(ErrorKind::Settings, format!("Cannot set {key}: {problem}{stop}"), hint))
         };
         let parts = split(key);
         if parts.len() > MAX_KEY_PARTS || parts.contains(&"") {

@@ -121,7 +121,11 @@ impl<'a> Reader<'a> {
 
 pub(crate) fn closest<'k>(key: &str, known: &[&'k str]) -> Option<&'k str> {
     let plain = |name: &str| name.to_lowercase().replace(['_', '-'], "");
-    let key = plain(key);
+    let key = plain(if ["cmd", "script"].contains(&key) && known.contains(&"command") {
+        "command"
+    } else {
+        key
+    });
     let distances = known
         .iter()
         .filter(|name| key.len() < name.len() + 4)

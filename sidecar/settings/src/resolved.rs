@@ -182,7 +182,7 @@ impl Resolved {
         Err(Error::new(ErrorKind::Settings, format!("{broken}."), hint))
     }
 
-    /// Other tools' values are literal; Workbay's own may use the workspace variables.
+    /// Other tools' values are literal; Workbay's own may use variables.
     pub fn expands(variable: &Variable) -> bool {
         Layer::of(&variable.origin).is_workbays_own()
     }

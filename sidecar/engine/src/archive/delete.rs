@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use workbay_git::Git;
 use workbay_protocol::{Activity, Caller, Loss, Result, methods};
 
-use super::Thinning;
 use crate::{
-    Engine, blocking, copy, files,
+    Engine, blocking, files,
     model::Context,
     new_id,
     store::{Phase, Saved},
     trust::refuse_agent,
+    wording::{count, some_of},
 };
 
 const TRASH_PREFIX: &str = "trash-";
@@ -37,22 +37,16 @@ impl Engine {
         let git = self.git(repository).await?;
         blocking(|| {
             let mut files = files_under(&saved.files());
-            files.extend(files_under(&self.layout.safety_copies(context.id())));
+            files.extend(self.files_set_aside(context.id()));
             let (mut commits, mut is_staged) = (0, false);
             if let Some(head) = saved.head.as_ref().filter(|_| context.saved_git_dir().exists()) {
                 let git = git.at(&context.saved_git_dir())?;
                 (commits, is_staged) =
-                    (git.commits_on_no_branch(head)?, git.has_staged_changes(head)?);
+                    (git.commits_on_no_branch(head)?, !git.staged_patch(head)?.is_empty());
             }
-            let count =
-                |n: usize, noun: &str| format!("{n} {noun}{}", if n == 1 { "" } else { "s" });
             let parts = [
                 (!files.is_empty()).then(|| {
-                    format!(
-                        "{} in no commit: {}",
-                        count(files.len(), "file"),
-                        copy::list(&files, 10)
-                    )
+                    format!("{} in no commit: {}", count(files.len(), "file"), some_of(&files, 10))
                 }),
                 is_staged.then(|| "its staged changes".to_owned()),
                 (commits > 0)
@@ -119,19 +113,24 @@ impl Engine {
     }
 
     fn empty_trash(&self, trash: PathBuf) {
-        let (engine, job) = (self.clone(), new_id());
-        self.update(|model| model.thinning.insert(job.clone(), Thinning::default()));
+        let engine = self.clone();
+        self.update(|model| model.chores += 1);
         tokio::task::spawn_blocking(move || {
             _ = files::remove_tree(&trash);
-            engine.update(|model| model.thinning.remove(&job));
+            engine.update(|model| model.chores -= 1);
         });
     }
 }
 
 /// Relative paths, without links, which thinning keeps even when they are committed.
 fn files_under(root: &Path) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter().flatten();
+    let walk = walkdir::WalkDir::new(root).sort_by_file_name().into_iter();
+    // A nested repository's history counts once, as its `.git`.
     let entries =
-        entries.filter(|entry| entry.file_type().is_file() && entry.file_name() != ".git");
+        walk.filter_entry(|entry| !entry.path().parent().is_some_and(|p| p.ends_with(".git")));
+    let entries = entries.flatten().filter(|entry| match entry.file_name() == ".git" {
+        true => entry.file_type().is_dir(),
+        false => entry.file_type().is_file(),
+    });
     entries.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_owned())).collect()
 }

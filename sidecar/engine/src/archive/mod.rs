@@ -34,10 +34,14 @@ impl Saved {
     }
 }
 
+/// Inside the common directory, beside the objects without which it is of no use.
+pub(crate) fn saved_git_dir(common_dir: &Path, workspace: &str) -> PathBuf {
+    common_dir.join("workbay").join(workspace)
+}
+
 impl Context {
-    /// Inside the common directory, beside the objects without which it is of no use.
     fn saved_git_dir(&self) -> PathBuf {
-        self.repository.common_dir.join("workbay").join(self.id())
+        saved_git_dir(&self.repository.common_dir, self.id())
     }
 
     fn saved(&self) -> Result<&Saved> {
@@ -65,6 +69,7 @@ impl Engine {
         })?;
 
         self.stop_runs(context.id(), |_| true).await;
+        let stale = self.model().context(context.id())?.workspace.notes;
         let note = self.run_archive_script(&context).await;
         let _worktrees = self.lock_worktrees(&context.repository.id).await;
         let archived = blocking(|| {
@@ -77,7 +82,8 @@ impl Engine {
                 Saved { store: store.clone(), head, branch: git.attached_branch()?, had_no_folder };
             self.edit(context.id(), |workspace| {
                 workspace.phase = Phase::Archiving(saved.clone());
-                workspace.notes = note.into_iter().collect();
+                workspace.notes.retain(|note| !stale.contains(note));
+                workspace.notes.extend(note);
             })?;
             self.finish_archiving(&context, &saved)
         });
@@ -89,12 +95,13 @@ impl Engine {
     /// An empty private folder that the workspace can be renamed into.
     fn make_store(&self, context: &Context) -> Result<PathBuf> {
         let (path, mut parent) = (&context.workspace.path, self.layout.archives());
-        if files::exists(path) && !files::on_one_file_system(path, &self.layout.home) {
+        files::create_private_dir(&parent)?;
+        if files::exists(path) && !files::can_rename(path, &parent)? {
             parent = path.with_file_name(NEARBY_ARCHIVES);
             files::create_private_dir(&parent)?;
             fs::write(parent.join(".gitignore"), "*\n").context("write in", &parent)?;
         }
-        let store = parent.join(context.id());
+        let store = parent.join(crate::new_id());
         files::create_private_dir(&store).map(|()| store)
     }
 
@@ -126,6 +133,15 @@ fn refuse_if_immovable(context: &Context) -> Result<()> {
     if context.workspace.kind == WorkspaceKind::Root {
         let message = "The root checkout cannot be archived.".to_owned();
         return refuse(message, "Name another workspace; `workbay list` shows them.".to_owned());
+    }
+    if files::exists(path)
+        && workbay_git::linked_git_dir(path).as_ref() != Some(&context.workspace.git_dir)
+    {
+        let hint = "Run `git worktree repair` if it is this workspace, or else move it away.";
+        return refuse(
+            format!("{} is not linked to the repository.", path.display()),
+            hint.to_owned(),
+        );
     }
     for checkout in Repository::open(&context.repository.common_dir)?.worktrees()? {
         if checkout.path == *path && checkout.locked {

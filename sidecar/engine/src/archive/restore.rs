@@ -9,6 +9,7 @@ use crate::{
     Engine, blocking, files,
     model::Context,
     names,
+    runs::{Arrival, Occasion},
     store::{Phase, Saved},
 };
 
@@ -37,10 +38,12 @@ impl Engine {
         let copied = copied.transpose().or_else(|error| {
             self.edit(id, |workspace| workspace.notes.push(error.to_string())).map(|()| None)
         })?;
-        drop(busy);
         // In another tool's worktree, only if the user has run it there before.
         if is_managed || self.view(id)?.setup.is_some() {
-            self.begin_setup(id, Some((copied.unwrap_or_default(), call.size))).await;
+            let copied = copied.unwrap_or_default();
+            self.begin_setup(id, Occasion::Restored(Arrival { busy, copied, size: call.size }));
+        } else {
+            drop(busy);
         }
         self.view(id)
     }
@@ -91,6 +94,8 @@ impl Engine {
                 own_branch = Some(new);
             }
         }
+        // Config can depend on the branch, which may just have changed.
+        let inside = git.at(&workspace.path)?;
         if saved.had_no_folder {
             inside.check_out_index()?;
         }

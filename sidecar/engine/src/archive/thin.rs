@@ -100,9 +100,7 @@ impl Saved {
         std::thread::scope(|scope| {
             let parts = dropped.chunks(dropped.len() / threads + 1).enumerate();
             let workers: Vec<_> = parts.map(|part| scope.spawn(move || fill(part))).collect();
-            workers
-                .into_iter()
-                .try_for_each(|w| w.join().unwrap_or_else(|p| std::panic::resume_unwind(p)))
+            workers.into_iter().try_for_each(crate::joined)
         })
     }
 }

@@ -8,6 +8,7 @@ use super::{Owner, drive::Launch};
 use crate::{
     Engine,
     model::{Context, Model},
+    store,
     trust::{self, Verdict},
 };
 
@@ -45,7 +46,9 @@ impl Engine {
         let launch = Launch { size: call.size, protects_changes: is_setup, ..Launch::new(plan) };
         self.launch(&context, launch)?;
         self.until(|model| {
-            let slot = model.runs.get(id)?.slots.get(&key)?;
+            let Some(slot) = model.runs.get(id).and_then(|runs| runs.slots.get(&key)) else {
+                return Some(Err(store::gone()));
+            };
             let is_starting =
                 slot.run.status == RunStatus::Waiting && slot.run.waiting_for.is_none();
             (!is_starting).then(|| slot.refusal.clone().map_or(Ok(slot.run.clone()), Err))
@@ -59,7 +62,9 @@ impl Engine {
         let when = |is_over: fn(&Run) -> bool| {
             self.until(move |model| match model.run(id, key) {
                 Some(run) => is_over(run).then(|| Ok(run.clone())),
-                None => Some(Err(never_ran(&model.stored.workspaces.get(id)?.name, key))),
+                None => {
+                    Some(model.context(id).and_then(|now| Err(never_ran(&now.workspace.name, key))))
+                }
             })
         };
         let Some(script) = context.facts.settings.run_script(key) else {
@@ -130,7 +135,9 @@ fn no_such_script(context: &Context, key: Option<&ScriptKey>) -> Error {
         Some(key) => (format!("{key} script"), key.id()),
         None => ("run script to start by default".to_owned(), "run"),
     };
-    let hint = if key == "run" && !ids.is_empty() {
+    let hint = if let Some(warning) = context.facts.settings.settings.diagnostics.first() {
+        format!("See {warning}")
+    } else if key == "run" && !ids.is_empty() {
         format!("Its run scripts are: {}.", ids.join(", "))
     } else {
         format!("Add `{key} = \"…\"` under `[scripts]` in .workbay/settings.toml.")
@@ -140,10 +147,15 @@ fn no_such_script(context: &Context, key: Option<&ScriptKey>) -> Error {
 
 pub(super) fn never_ran(workspace: &str, key: &ScriptKey) -> Error {
     let message = format!("{key} has not run in {workspace}.");
-    Error::new(ErrorKind::NotFound, message, "`workbay status` shows what has.")
+    Error::new(
+        ErrorKind::NotFound,
+        message,
+        "Name a script that has, such as `setup`; `workbay status` shows them.",
+    )
 }
 
 pub(super) fn untrusted(context: &Context) -> Error {
-    let message = format!("Setup is held, as {} is not trusted.", context.repository.name);
-    Error::new(ErrorKind::Untrusted, message, "Review it with `workbay trust`.")
+    let name = &context.workspace.name;
+    let hint = format!("Review it with `workbay -w {name} trust`.");
+    Error::new(ErrorKind::Untrusted, format!("The setup of {name} is held for review."), hint)
 }

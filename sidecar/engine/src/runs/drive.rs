@@ -3,14 +3,20 @@
 use std::{sync::Arc, time::Duration};
 
 use tokio::{sync::Notify, time::Instant};
-use workbay_process::{Console, Ending, Process};
+use workbay_process::{Console, Ending, Process, login::Login};
 use workbay_protocol::{
-    Error, ErrorKind, Exit, ExitReason, Result, Run, RunStatus, ScriptKey, TerminalSize,
+    Error, ErrorKind, Exit, ExitReason, IoContext, Result, Run, RunStatus, ScriptKey, TerminalSize,
 };
 
 use super::{Owner, Runs, Slot, new_run, records};
-use crate::{Engine, blocking, model::Context, ports, trust::Plan};
+use crate::{
+    Engine, blocking, files,
+    model::{Context, Model},
+    ports,
+    trust::Plan,
+};
 
+const CTRL_C: i32 = 2;
 const FIRST_PORT_POLL: Duration = Duration::from_millis(20);
 const SLOWEST_PORT_POLL: Duration = Duration::from_secs(5);
 /// A script with several servers has opened them all by then.
@@ -23,11 +29,20 @@ pub(super) struct Launch {
     pub limit: Option<Duration>,
     /// Puts back what the script wipes of the user's uncommitted work.
     pub protects_changes: bool,
+    /// It is a step of the create, archive or restore that the workspace is busy with.
+    pub is_life_cycle: bool,
 }
 
 impl Launch {
     pub fn new(plan: Box<Plan>) -> Self {
-        Self { plan, size: None, intro: None, limit: None, protects_changes: false }
+        Self {
+            plan,
+            size: None,
+            intro: None,
+            limit: None,
+            protects_changes: false,
+            is_life_cycle: false,
+        }
     }
 }
 
@@ -46,14 +61,31 @@ enum NoStart {
     Refused(Error),
 }
 
+impl From<Error> for NoStart {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
 impl Engine {
+    pub(super) fn open_console(
+        &self,
+        id: &str,
+        run: &Run,
+        size: TerminalSize,
+    ) -> Result<Arc<Console>> {
+        files::create_private_dir(&self.layout.logs(id))?;
+        let log = self.layout.log(id, &run.instance);
+        Console::create(log.clone(), size).context("write", &log.0)
+    }
+
     /// Does nothing if the script is already live in the workspace.
     pub(super) fn launch(&self, context: &Context, launch: Launch) -> Result<()> {
         let (id, key) = (context.id(), launch.plan.key().clone());
         let run = new_run(&key, RunStatus::Waiting);
         let (instance, stop) = (run.instance.clone(), Arc::new(Notify::new()));
         let console = self.update(|model| {
-            if key != ScriptKey::Archive {
+            if !launch.is_life_cycle || model.shutting_down && key != ScriptKey::Archive {
                 model.refuse_if_busy(&context.workspace)?;
                 model.context(id)?.refuse_if_archived()?;
             }
@@ -109,12 +141,15 @@ impl Driver {
             turn = self.wait_for_turn() => turn,
         };
         let started = match turn {
-            Ok(login) => self.spawn(&login).await.map_err(NoStart::Refused),
+            Ok(login) => self.spawn(&login).await,
             Err(no_start) => Err(no_start),
         };
         match started {
             Ok(process) => self.supervise(process).await,
-            Err(NoStart::Cancelled(reason)) => self.finish(self.exit(reason), Vec::new()),
+            Err(NoStart::Cancelled(reason)) => {
+                self.put_back_changes().await;
+                self.finish(self.exit(reason), Vec::new());
+            }
             Err(NoStart::Refused(error)) => {
                 self.console.say(&error.to_string());
                 self.put_back_changes().await;
@@ -129,9 +164,9 @@ impl Driver {
         }
     }
 
-    async fn wait_for_turn(&self) -> std::result::Result<workbay_process::login::Login, NoStart> {
+    async fn wait_for_turn(&self) -> std::result::Result<Login, NoStart> {
         let (engine, id) = (&self.engine, self.context.id());
-        let setup = |model: &crate::model::Model| model.run(id, &ScriptKey::Setup).cloned();
+        let setup = |model: &Model| model.run(id, &ScriptKey::Setup).cloned();
         let follows_setup = matches!(self.key(), ScriptKey::Run(_) | ScriptKey::Check);
         if follows_setup && setup(&engine.model()).is_some_and(|run| run.is_live()) {
             self.wait_visibly("setup");
@@ -180,11 +215,19 @@ impl Driver {
         })
     }
 
-    async fn spawn(&self, login: &workbay_process::login::Login) -> Result<Process> {
+    async fn spawn(&self, login: &Login) -> std::result::Result<Process, NoStart> {
         login.problem.iter().for_each(|problem| self.console.say(problem));
-        let job = self.launch.plan.job(&login.env, self.engine.layout.keepers_lock())?;
+        let mut job = self.launch.plan.job(&login.env, self.engine.layout.keepers_lock())?;
         if self.launch.protects_changes {
-            self.engine.take_safety_copy(&self.context).await?;
+            job.env.extend([self.engine.take_safety_copy(&self.context).await?]);
+            if self
+                .engine
+                .model()
+                .run(self.context.id(), self.key())
+                .is_some_and(|run| run.stopping)
+            {
+                return Err(NoStart::Cancelled(ExitReason::Stopped));
+            }
         }
         let process = Process::spawn(&job, Arc::clone(&self.console)).await.map_err(|error| {
             let message =
@@ -202,7 +245,11 @@ impl Driver {
 
     async fn supervise(&self, mut process: Process) {
         let (ending, interruption) = self.until_exit(&mut process).await;
-        let natural = if ending.code.is_some() { ExitReason::Exited } else { ExitReason::Signal };
+        let natural = match ending.signal {
+            None => ExitReason::Exited,
+            Some(CTRL_C) => ExitReason::Stopped,
+            Some(_) => ExitReason::Signal,
+        };
         let reason = interruption.unwrap_or(natural);
         // A setup, or a script that succeeds, may have started a service on purpose.
         let keeps_leftovers = ending.leftovers
@@ -218,6 +265,10 @@ impl Driver {
             spared = process.gone().await;
         }
         self.put_back_changes().await;
+        if *self.key() == ScriptKey::Setup && reason == ExitReason::Exited && ending.code == Some(0)
+        {
+            _ = self.engine.edit(self.context.id(), |workspace| workspace.restored = false);
+        }
         let exit = Exit { code: ending.code, signal: ending.signal, ..self.exit(reason) };
         if keeps_leftovers {
             self.change(|run| {
@@ -293,5 +344,15 @@ impl Driver {
         });
         self.console.end();
         self.engine.let_go_of_removed();
+    }
+}
+
+/// After a panic, Stop and archive would wait for this run for ever.
+impl Drop for Driver {
+    fn drop(&mut self) {
+        if !self.engine.model().are_gone(std::slice::from_ref(&self.instance)) {
+            let (reason, log_tail) = (ExitReason::SidecarLost, String::new());
+            self.finish(Exit { code: None, signal: None, reason, log_tail }, Vec::new());
+        }
     }
 }

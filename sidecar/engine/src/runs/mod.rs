@@ -10,6 +10,7 @@ mod terminal;
 use std::sync::{Arc, Weak};
 
 use indexmap::IndexMap;
+pub(crate) use setup::{Arrival, Occasion};
 pub use terminal::Attachment;
 use tokio::sync::Notify;
 use workbay_process::Console;
@@ -24,6 +25,8 @@ pub(crate) struct Runs {
     slots: IndexMap<ScriptKey, Slot>,
     /// An earlier setup is still here while what it left in the background lives.
     pub owners: Vec<Owner>,
+    /// The first line for a setup that is held.
+    held_intro: Option<String>,
 }
 
 struct Slot {

@@ -40,7 +40,7 @@ impl Runs {
             let run = summary::with_summary(Run { background: false, stopping: false, ..run });
             (run.script.clone(), Slot { run, console: Weak::new(), refusal: None })
         });
-        Self { slots: slots.collect(), owners: Vec::new() }
+        Self { slots: slots.collect(), ..Self::default() }
     }
 
     /// A full disk must not keep a run from being stopped, so a failure is only logged.

@@ -2,53 +2,59 @@
 
 use std::{path::PathBuf, sync::Weak, time::Duration};
 
-use workbay_process::Console;
 use workbay_protocol::{
     Caller, Error, ExitReason, Result, Run, RunStatus, ScriptKey, TerminalSize,
 };
 
 use super::{Slot, drive::Launch, new_run, records, summary};
 use crate::{
-    Engine, copy, files,
-    model::Context,
+    Engine,
+    model::{Busy, Context},
     trust::{self, Verdict},
+    wording,
 };
+
+/// Why setup is starting by itself.
+pub(crate) enum Occasion {
+    Created(Arrival),
+    Restored(Arrival),
+    Trusted,
+}
+
+pub(crate) struct Arrival {
+    /// Held until setup exists, so that no Run gets in ahead of it.
+    pub busy: Busy,
+    pub copied: Vec<PathBuf>,
+    pub size: Option<TerminalSize>,
+}
 
 impl Engine {
     /// Starts setup, or records why it did not start: the workspace is usable either way.
-    /// `arrival` is what was just copied into a new or restored workspace, and the caller's
-    /// terminal size.
-    pub(crate) async fn begin_setup(
-        &self,
-        id: &str,
-        arrival: Option<(Vec<PathBuf>, Option<TerminalSize>)>,
-    ) {
+    pub(crate) fn begin_setup(&self, id: &str, occasion: Occasion) {
         let Ok(context) = self.look_at(id).and_then(|c| c.require_folder().map(|()| c)) else {
             return;
         };
-        let protects_changes = arrival.is_none() || context.workspace.restored;
-        let (copied, size) = arrival.unwrap_or_default();
-        let copied = (!copied.is_empty()).then(|| {
-            format!(
-                "Copied from {}: {}",
-                context.repository.root.display(),
-                copy::list(&copied, 50)
-            )
-        });
-        // A held setup's log says what was copied; the real one goes on from there.
-        let held = self.model().run(id, &ScriptKey::Setup).cloned();
-        let earlier = held.filter(|run| run.status == RunStatus::Held).and_then(|run| {
-            let log = self.layout.log(id, &run.instance).text(None);
-            Some(log.lines().next()?.strip_prefix("workbay: ")?.to_owned())
-        });
-        let intro = copied.or(earlier);
+        let protects_changes = !matches!(occasion, Occasion::Created(_));
+        let (busy, size, intro) = match occasion {
+            Occasion::Created(Arrival { busy, copied, size })
+            | Occasion::Restored(Arrival { busy, copied, size }) => {
+                let root = context.repository.root.display();
+                let intro = format!("Copied from {root}: {}", wording::some_of(&copied, 50));
+                (Some(busy), size, (!copied.is_empty()).then_some(intro))
+            }
+            Occasion::Trusted => {
+                (None, None, self.model().runs.get(id).and_then(|runs| runs.held_intro.clone()))
+            }
+        };
 
-        let started = trust::judge(self, &context, &ScriptKey::Setup, Caller::default());
-        let started = started.and_then(|verdict| match verdict {
+        let verdict = trust::judge(self, &context, &ScriptKey::Setup, Caller::default());
+        let started = verdict.and_then(|verdict| match verdict {
             Verdict::Approved(plan) => {
-                let launch =
-                    Launch { size, protects_changes, intro: intro.clone(), ..Launch::new(plan) };
-                self.launch(&context, launch)
+                let (intro, is_life_cycle) = (intro.clone(), busy.is_some());
+                self.launch(
+                    &context,
+                    Launch { size, protects_changes, intro, is_life_cycle, ..Launch::new(plan) },
+                )
             }
             Verdict::Held => self.record_setup(id, intro.clone(), None),
             Verdict::NoSuchScript => {
@@ -65,14 +71,12 @@ impl Engine {
     fn record_setup(&self, id: &str, intro: Option<String>, refusal: Option<Error>) -> Result<()> {
         let mut run = new_run(&ScriptKey::Setup, RunStatus::Held);
         let console = self.open_console(id, &run, TerminalSize::default())?;
-        intro
-            .into_iter()
-            .chain(refusal.as_ref().map(Error::to_string))
-            .for_each(|t| console.say(&t));
+        intro.iter().chain(&refusal.as_ref().map(Error::to_string)).for_each(|t| console.say(t));
         if refusal.is_some() {
             let exit = records::exit(&self.layout, id, &run.instance, ExitReason::NotStarted);
             records::end(&mut run, exit);
         }
+        self.model().runs.entry(id.to_owned()).or_default().held_intro = intro;
         let slot = Slot { run: summary::with_summary(run), console: Weak::new(), refusal };
         self.replace_slot(id, &ScriptKey::Setup, Some(slot));
         Ok(())
@@ -95,18 +99,6 @@ impl Engine {
         });
     }
 
-    pub(super) fn open_console(
-        &self,
-        id: &str,
-        run: &Run,
-        size: TerminalSize,
-    ) -> Result<std::sync::Arc<Console>> {
-        use workbay_protocol::IoContext;
-        files::create_private_dir(&self.layout.logs(id))?;
-        let log = self.layout.log(id, &run.instance);
-        Console::create(log.clone(), size).context("write", &log.0)
-    }
-
     /// Runs the archive script to its end. Nothing that goes wrong here stops the archive, so it
     /// comes back as a note.
     pub(crate) async fn run_archive_script(&self, context: &Context) -> Option<String> {
@@ -123,7 +115,15 @@ impl Engine {
             match trust::judge(self, context, key, Caller::default())? {
                 Verdict::Approved(plan) => {
                     let limit = Duration::from_secs(self.user_settings()?.archive_timeout_seconds);
-                    self.launch(context, Launch { limit: Some(limit), ..Launch::new(plan) })?;
+                    self.launch(
+                        context,
+                        Launch {
+                            limit: Some(limit),
+                            is_life_cycle: true,
+                            protects_changes: true,
+                            ..Launch::new(plan)
+                        },
+                    )?;
                     Ok(None)
                 }
                 Verdict::Held => Ok(skipped("the repository is not trusted.")),

@@ -8,7 +8,7 @@ pub(super) fn of(run: &Run) -> String {
     let Some(exit) = run.exit.as_ref().filter(|_| !run.stopping) else {
         return match (run.status, &run.waiting_for, &run.url) {
             _ if run.stopping => "stopping".to_owned(),
-            (RunStatus::Held, ..) => "held until the repository is trusted".to_owned(),
+            (RunStatus::Held, ..) => "held for review".to_owned(),
             (RunStatus::Waiting, Some(what), _) => format!("waiting for {what}"),
             (RunStatus::Waiting, None, _) => "starting".to_owned(),
             (_, _, Some(url)) => format!("ready at {url}"),

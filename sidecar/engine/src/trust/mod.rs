@@ -4,11 +4,9 @@ mod plan;
 mod review;
 
 pub(crate) use plan::{Plan, Variables, Verdict, judge};
-use workbay_protocol::{
-    Caller, Error, ErrorKind, Result, Review, RunStatus, Script, ScriptKey, methods,
-};
+use workbay_protocol::{Caller, Error, ErrorKind, Result, Review, RunStatus, Script, methods};
 
-use crate::{Engine, files};
+use crate::{Engine, files, model::Context, runs::Occasion};
 
 /// Whether a script that would start by itself has to wait for trust.
 pub(crate) fn holds(trusted: bool, script: &Script) -> bool {
@@ -29,7 +27,7 @@ impl Engine {
         Ok(self.build_review(&call.place, call.start.as_ref()).await?.1)
     }
 
-    /// Also starts each setup that was waiting for it.
+    /// Also starts each held setup that the review showed.
     pub async fn grant(self, caller: Caller, call: methods::Grant) -> Result<Review> {
         refuse_agent(caller, "trust a repository")?;
         let (repository, review) = self.build_review(&call.place, call.start.as_ref()).await?;
@@ -38,23 +36,27 @@ impl Engine {
                 format!("What {} asks to run has changed since the review.", repository.name);
             return Err(Error::new(ErrorKind::Conflict, message, "Review it again."));
         }
-        self.set_trust(&repository.id, files::identity(&repository.common_dir))?;
+        self.set_trust(&repository.id, true)?;
         let workspaces = self.model().views(&repository);
         for workspace in workspaces {
-            if workspace.run(&ScriptKey::Setup).is_some_and(|run| run.status == RunStatus::Held) {
-                self.begin_setup(&workspace.id, None).await;
+            let is_held = workspace.setup.is_some_and(|run| run.status == RunStatus::Held);
+            let was_shown =
+                |context: Context| review::covers(&review, &context.facts.settings.settings);
+            if is_held && self.look_at(&workspace.id).is_ok_and(was_shown) {
+                self.begin_setup(&workspace.id, Occasion::Trusted);
             }
         }
         Ok(Review { trusted: true, ..review })
     }
 
     pub async fn revoke(self, _: Caller, call: methods::Revoke) -> Result<()> {
-        self.set_trust(&self.locate_repository(&call.place)?.0.id, None)
+        self.set_trust(&self.locate_repository(&call.place)?.0.id, false)
     }
 
-    fn set_trust(&self, repository: &str, identity: Option<String>) -> Result<()> {
+    fn set_trust(&self, repository: &str, trusted: bool) -> Result<()> {
         self.save(|stored| {
-            stored.repositories[repository].trusted = identity;
+            let record = &mut stored.repositories[repository];
+            (record.trusted, record.identity) = (trusted, files::identity(&record.common_dir));
             Ok(())
         })
     }

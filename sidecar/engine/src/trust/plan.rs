@@ -31,10 +31,12 @@ impl Variables {
 
     pub fn over(&self, login: &Environment) -> Environment {
         let mut env = login.clone();
+        env.extend(self.workspace.clone());
+        let known = env.clone();
         for variable in &self.settings {
             match &variable.value {
                 Some(value) if Resolved::expands(variable) => {
-                    env.insert(variable.name.clone(), variables::expand(value, &self.workspace))
+                    env.insert(variable.name.clone(), variables::expand(value, &known))
                 }
                 Some(value) => env.insert(variable.name.clone(), value.clone()),
                 None => env.remove(&variable.name),

@@ -41,6 +41,14 @@ impl Engine {
     }
 }
 
+/// Whether the user has seen all that `settings` ask for. Another branch may ask for more.
+pub(super) fn covers(review: &Review, settings: &Settings) -> bool {
+    let is_shown = |item: &ReviewItem| {
+        review.items.iter().any(|shown| (&shown.title, &shown.text) == (&item.title, &item.text))
+    };
+    items(settings, Vec::new()).iter().all(is_shown)
+}
+
 fn items(settings: &Settings, programs: Vec<OwnProgram>) -> Vec<ReviewItem> {
     let named = [
         ("Setup script, run in each new workspace", &settings.setup),

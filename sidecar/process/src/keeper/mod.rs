@@ -2,8 +2,9 @@
 //!
 //! It leads the script's session, so background jobs are not hung up when the script exits. On
 //! Linux it adopts orphans, so no descendant gets out of sight. Its standard input is a socket to
-//! the sidecar: a [`Job`] comes in, [`Report`]s go out, and the end of input means Stop, so a
-//! sidecar that is killed leaves nothing running either. Its standard output is the script's.
+//! the sidecar: a [`Job`] comes in, [`Report`]s go out, and one more line or the end of input means
+//! Stop, so a sidecar that is killed leaves nothing running either. Its standard output is the
+//! script's.
 
 mod spawn;
 mod stop;
@@ -29,6 +30,9 @@ use crate::{Environment, tree};
 
 /// The first argument that makes the program a keeper.
 pub const ARGUMENT: &str = "__keep";
+
+/// The next sidecar does not answer until the last one's scripts are gone.
+const GRACE_WITHOUT_SIDECAR: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
@@ -85,8 +89,12 @@ pub fn main() -> io::Result<()> {
     let keeper = Arc::new(Keeper { job, leader, leader_reaped: Mutex::new(false), sidecar });
     let stopper = Arc::clone(&keeper);
     thread::spawn(move || {
-        _ = io::copy(&mut io::stdin(), &mut io::sink());
-        report(&stopper.sidecar, &Report::Spared(stopper.stop()));
+        let was_asked = io::stdin().read_line(&mut line).is_ok_and(|count| count > 0);
+        let limit = if was_asked { Duration::MAX } else { GRACE_WITHOUT_SIDECAR };
+        report(
+            &stopper.sidecar,
+            &Report::Spared(stopper.stop(stopper.job.stop_timeout.min(limit))),
+        );
         std::process::exit(0);
     });
     keeper.reap();

@@ -17,8 +17,8 @@ const GIVE_UP_AFTER: Duration = Duration::from_secs(5);
 
 impl Keeper {
     /// Returns what is still running. When the last child goes, the reaper exits before this does.
-    pub(super) fn stop(&self) -> Vec<SparedProcess> {
-        let deadline = Instant::now() + self.job.stop_timeout;
+    pub(super) fn stop(&self, grace: Duration) -> Vec<SparedProcess> {
+        let deadline = Instant::now() + grace;
         // Once its leader has been reaped, the group's id may come to mean another group.
         let group_signalled = !*self.leader_reaped() && self.signal_group(Signal::INT);
         for member in self.members().0 {
@@ -54,7 +54,7 @@ impl Keeper {
             let inside = |cwd: &std::path::PathBuf| {
                 cwd.starts_with(&self.job.folder) || cwd.starts_with(&self.job.cwd)
             };
-            member.in_session || member.cwd.as_ref().is_none_or(inside)
+            member.in_session || member.cwd.as_ref().is_none_or(|cwd| inside(cwd) || !cwd.exists())
         };
         let (mut owned, mut daemons): (Vec<_>, Vec<_>) =
             tree::members(std::process::id()).into_iter().partition(stayed);

@@ -128,6 +128,10 @@ impl Cli {
         self.out
             .note(&format!("Showing {}. Ctrl-C interrupts it; Ctrl-] leaves it running.", run.id));
         let ended = self.attach(Some(run.script.clone()), false).await?;
-        Ok(ended.is_none_or(|run| run.succeeded()))
+        if ended.is_none() {
+            self.out.note(&format!("{} is still running.", run.id));
+        }
+        // `workbay check && git push` must not push on a check that was left unfinished.
+        Ok(ended.map_or(run.script != ScriptKey::Check, |run| run.succeeded()))
     }
 }

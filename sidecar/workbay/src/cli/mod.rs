@@ -5,7 +5,7 @@ mod commands;
 mod output;
 mod render;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::{CommandFactory, Parser};
 use tokio::sync::{Mutex, OnceCell};
@@ -100,8 +100,26 @@ impl Cli {
     }
 
     /// For the rest of the command, act on `workspace` if there is one.
-    fn select(&mut self, workspace: Option<String>) {
-        self.place.workspace = workspace.or(self.place.workspace.take());
+    fn select(&mut self, name: Option<String>) -> Result<()> {
+        if let (Some(name), Some(flag)) = (&name, &self.place.workspace)
+            && name != flag
+        {
+            let message = format!("Both {flag} and {name} are named.");
+            return Err(Error::new(ErrorKind::Usage, message, "Name one workspace."));
+        }
+        self.place.workspace = name.or(self.place.workspace.take());
+        Ok(())
+    }
+
+    async fn telling_if_slow<T>(&self, note: &str, work: impl Future<Output = T>) -> T {
+        let mut work = std::pin::pin!(work);
+        if let Ok(result) = tokio::time::timeout(Duration::from_secs(1), &mut work).await {
+            return result;
+        }
+        if self.out.interactive {
+            self.out.note(note);
+        }
+        work.await
     }
 
     async fn connection(&self) -> Result<&(Client, Mutex<Events>)> {

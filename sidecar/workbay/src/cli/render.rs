@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use workbay_protocol::{Diagnostic, Run, Severity, Workspace, WorkspaceState};
+use workbay_protocol::{Diagnostic, ExitReason, Run, Severity, Workspace, WorkspaceState};
 
 pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut writer = tabwriter::TabWriter::new(Vec::new());
@@ -39,8 +39,10 @@ pub fn list(workspaces: &[Workspace]) -> String {
     let header = ["NAME", "BRANCH", "PORT", "STATUS"].map(str::to_owned).to_vec();
     let rows = workspaces.iter().map(|workspace| {
         let setup = workspace.setup.iter().filter(|setup| !setup.succeeded());
-        let failed =
-            |run: &Run| run.status == workbay_protocol::RunStatus::Exited && !run.succeeded();
+        let failed = |run: &Run| {
+            !run.succeeded()
+                && run.exit.as_ref().is_some_and(|exit| exit.reason != ExitReason::Stopped)
+        };
         let runs =
             workspace.runs.iter().filter(|run| run.is_live() || run.background || failed(run));
         let runs = || setup.chain(runs).map(run).collect::<Vec<_>>().join("; ");

@@ -11,6 +11,7 @@ use std::{
     time::Duration,
 };
 
+use rustix::process::{Signal, getpid, getsid, kill_current_process_group};
 use tokio::{
     net::UnixListener,
     signal::unix::{SignalKind, signal},
@@ -19,6 +20,8 @@ use tokio::{
 use workbay_client::Home;
 use workbay_engine::Engine;
 use workbay_protocol::{IoContext, Result, methods::Greeting};
+
+const PATIENCE_WITH_GIT: Duration = Duration::from_secs(10);
 
 struct Sidecar {
     engine: Engine,
@@ -80,7 +83,13 @@ async fn serve(listener: UnixListener, home: Home) -> Result<()> {
         _ = terminated.recv() => {}
     }
     drop(listener);
-    sidecar.engine.shut_down().await;
+    if tokio::time::timeout(PATIENCE_WITH_GIT, sidecar.engine.shut_down()).await.is_err() {
+        // A git hook may hang. Our session's group holds only us, who handle the signal, and our gits.
+        if getsid(None) == Ok(getpid()) {
+            _ = kill_current_process_group(Signal::TERM);
+        }
+        sidecar.engine.shut_down().await;
+    }
     tracing::info!("stopped");
     Ok(())
 }

@@ -11,15 +11,21 @@ pub struct Archive {
 
 impl Archive {
     pub async fn run(self, mut cli: Cli) -> Result<()> {
-        cli.select(self.name);
-        if cli.out.interactive
-            && cli.call(methods::Get { place: cli.place() }).await?.archive_script_held
-        {
+        cli.select(self.name)?;
+        let before = cli.call(methods::Get { place: cli.place() }).await?;
+        let is_inside = std::env::current_dir().is_ok_and(|dir| dir.starts_with(&before.path));
+        if cli.out.interactive && before.archive_script_held {
             cli.out.note("The archive script is skipped unless you trust the repository.");
             // Settings that cannot be reviewed are no reason not to archive.
             cli.offer_trust(None).await.unwrap_or_else(|error| cli.out.note(&error.message));
         }
-        let workspace = cli.call(methods::Archive { place: cli.place() }).await?;
+        let archiving = cli.call(methods::Archive { place: cli.place() });
+        let patience =
+            "Stopping its runs and running its archive script. Ctrl-C leaves that going on.";
+        let workspace = cli.telling_if_slow(patience, archiving).await?;
+        if is_inside {
+            cli.out.note("This shell's folder has moved into the archive; `cd` out of it.");
+        }
         cli.out.print(&workspace, |workspace| {
             let notes: String =
                 workspace.notes.iter().map(|note| format!("note: {note}\n")).collect();
@@ -40,7 +46,7 @@ pub struct Restore {
 
 impl Restore {
     pub async fn run(self, mut cli: Cli) -> Outcome {
-        cli.select(Some(self.name));
+        cli.select(Some(self.name))?;
         let workspace =
             cli.call(methods::Restore { place: cli.place(), size: cli.out.size() }).await?;
         cli.follow_setup(workspace, self.wait).await
@@ -59,7 +65,7 @@ pub struct Delete {
 impl Delete {
     pub async fn run(self, mut cli: Cli) -> Outcome {
         let name = self.name;
-        cli.select(Some(name.clone()));
+        cli.select(Some(name.clone()))?;
         if !self.yes {
             let loss = cli.call(methods::PreviewDelete { place: cli.place() }).await?;
             if !cli.out.interactive {

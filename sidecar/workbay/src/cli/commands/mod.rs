@@ -8,7 +8,7 @@ mod sidecar;
 mod trust;
 
 use clap::Subcommand;
-use workbay_protocol::{ScriptKey, methods};
+use workbay_protocol::{Error, ScriptKey, Workspace, WorkspaceState, methods};
 
 use super::{Cli, Outcome, output, render};
 
@@ -100,7 +100,10 @@ impl Command {
                 cli.out.print(&cli.call(methods::Get { place }).await?, render::workspace)
             }
             Self::Path => {
-                let path = cli.call(methods::Get { place }).await?.path;
+                let Workspace { name, path, state, .. } = cli.call(methods::Get { place }).await?;
+                if state == WorkspaceState::Archived {
+                    return Err(Error::archived(&name));
+                }
                 cli.out.print(&path, |path| path.display().to_string());
             }
             Self::Completions { shell } => {

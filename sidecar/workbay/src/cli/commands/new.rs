@@ -36,7 +36,7 @@ impl New {
 impl Cli {
     /// Prints a workspace that has just been created or restored.
     pub(super) async fn follow_setup(mut self, mut workspace: Workspace, wait: bool) -> Outcome {
-        self.select(Some(workspace.id.clone()));
+        self.place.workspace = Some(workspace.id.clone());
         let setup = workspace.setup.clone().filter(|setup| setup.status != RunStatus::Held);
         let mut succeeded = true;
         if let Some(setup) = setup.filter(|_| wait || self.out.interactive) {

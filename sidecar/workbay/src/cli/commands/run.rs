@@ -50,7 +50,10 @@ impl Cli {
             self.offer_trust(None).await?;
         }
         let (place, size) = (self.place(), self.out.size());
-        let mut run = self.call(methods::Start { place, script, restart, size }).await?;
+        let starting = self.call(methods::Start { place, script, restart, size });
+        let mut run = self
+            .telling_if_slow("Waiting for the last run to stop, or for your login shell.", starting)
+            .await?;
         // A terminal would stay with a server past the point that `--wait` asks for.
         if self.out.interactive && !(wait && run.script.is_run()) {
             return self.watch(&run).await;

@@ -52,7 +52,10 @@ fn describe(settings: &workbay_protocol::Settings) -> String {
         script.iter().for_each(|script| entry(title.to_owned(), &script.origin, &script.command));
     }
     for run in &settings.run {
-        let marks = [run.default.then(|| "default".into()), run.hidden.then(|| "hidden".into())];
+        let marks = [
+            (run.default && settings.run.len() > 1).then(|| "the default".into()),
+            run.hidden.then(|| "hidden".into()),
+        ];
         let marks = marks.into_iter().chain([run.cwd.as_ref().map(|cwd| format!("in {cwd}"))]);
         let marks: String = marks.flatten().map(|mark| format!(", {mark}")).collect();
         entry(format!("run {}{marks}", run.id), &run.script.origin, &run.script.command);

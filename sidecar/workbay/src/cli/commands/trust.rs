@@ -1,6 +1,6 @@
 use clap::Args;
 use workbay_protocol::{
-    Error, ErrorKind, Result, Review,
+    Error, ErrorKind, Result, Review, RunStatus,
     methods::{self, StartPoint},
 };
 
@@ -41,17 +41,13 @@ impl Trust {
         if !cli.out.json {
             cli.out.print(&review, describe);
         }
-        if !review.trusted {
-            if self.yes || cli.out.interactive && cli.out.confirm(&question(&review)) {
-                review =
-                    cli.call(methods::Grant { place, start: None, digest: review.digest }).await?;
-            } else if !cli.out.json && !cli.out.interactive {
-                let message = format!(
-                    "{} is still not trusted, as there is nobody to ask.",
-                    review.repository
-                );
-                return Err(Error::new(ErrorKind::Untrusted, message, "Add `--yes` to trust it."));
-            }
+        let setup = cli.call(methods::Get { place: cli.place() }).await.ok().and_then(|w| w.setup);
+        let is_open = !review.trusted || setup.is_some_and(|run| run.status == RunStatus::Held);
+        if is_open && (self.yes || cli.out.interactive && cli.out.confirm(&question(&review))) {
+            review = cli.call(methods::Grant { place, start: None, digest: review.digest }).await?;
+        } else if is_open && !cli.out.json && !cli.out.interactive {
+            let message = "Nothing was approved, as there is nobody to ask.";
+            return Err(Error::new(ErrorKind::Untrusted, message, "Add `--yes` to approve it."));
         }
         cli.out.print(&review, |review| {
             format!("{} is {}trusted.", review.repository, if review.trusted { "" } else { "not " })
