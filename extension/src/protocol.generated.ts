@@ -138,6 +138,8 @@ source: string, line: number | null, };
 
 export type View = { "kind": "terminal", size: TerminalSize, stay: boolean, } | { "kind": "plain", lines: number | null, };
 
+export type Viewed = { workspace: string, script: ScriptKey, };
+
 export type Workspace = { id: string, name: string, title: string, repository: string, kind: WorkspaceKind, path: string, branch: string | null,
 /**
  * The first of its ten ports; `null` until first use in a checkout that Workbay did not make.
@@ -180,6 +182,7 @@ export type Methods = {
   "run/stop": { params: { place: Place, script?: ScriptKey, all: boolean, }, result: Array<Run> },
   "run/logs": { params: { place: Place, script?: ScriptKey, lines?: number, }, result: Log },
   "terminal/attach": { params: { place: Place, script?: ScriptKey, view: View, }, result: null },
+  "terminal/viewer": { params: { pid: number, }, result: Viewed | null },
   "sidecar/status": { params: Record<symbol, never>, result: Sidecar },
   "sidecar/stop": { params: { onlyIfIdle: boolean, }, result: boolean },
 };

@@ -6,11 +6,12 @@ import type { Sidecar } from "./sidecar";
 
 /**
  * One tab for each script. A tab is `workbay attach` in an ordinary terminal, which has flow
- * control and survives a reload. After one, its name is all that is left to know it by.
+ * control and survives a reload. VS Code brings it back seconds late, at times under another name,
+ * and at times not at all, so tabs are opened without waiting and known by their process.
  */
 export class Terminals implements vscode.Disposable {
   private readonly seenRuns = new Set<string>();
-  private readonly created = new Map<string, vscode.Terminal>();
+  private readonly tabs = new Map<string, vscode.Terminal>();
   private readonly listeners: vscode.Disposable[];
 
   constructor(private readonly sidecar: Sidecar) {
@@ -18,19 +19,19 @@ export class Terminals implements vscode.Disposable {
       sidecar.onDidChange(() => {
         this.showNewRuns();
       }),
-      vscode.window.onDidOpenTerminal((terminal) => {
-        // A restored tab has no name until its process has been found again.
-        void terminal.processId.then(() => {
-          this.makeWayFor(terminal);
-        });
-      }),
+      vscode.window.onDidOpenTerminal((terminal) => this.adopt(terminal)),
     ];
+    for (const terminal of vscode.window.terminals) void this.adopt(terminal);
   }
 
   show(workspace: Workspace, script: ScriptKey, { focus = false } = {}): void {
     const name = this.nameOf(workspace, script);
-    const open = vscode.window.terminals.find((tab) => tab.name === name && !tab.exitStatus);
-    (open ?? this.create(name, workspace, script)).show(!focus);
+    (this.find(name) ?? this.create(name, workspace, script)).show(!focus);
+  }
+
+  private find(name: string): vscode.Terminal | undefined {
+    const tab = this.tabs.get(name);
+    return tab?.exitStatus ? undefined : tab;
   }
 
   private create(name: string, workspace: Workspace, script: ScriptKey): vscode.Terminal {
@@ -39,11 +40,11 @@ export class Terminals implements vscode.Disposable {
       shellPath: this.sidecar.program,
       shellArgs: ["--workspace", workspace.id, "attach", "--stay", script],
       // Relative paths in the output become links from here.
-      cwd: workspace.missing ? os.homedir() : workspace.path,
+      cwd: workspace.missing || workspace.state === "archived" ? os.homedir() : workspace.path,
       env: { WORKBAY_HOME: process.env.WORKBAY_HOME ?? null },
       iconPath: new vscode.ThemeIcon(isRunScript(script) ? "play" : "tools"),
     });
-    this.created.set(name, terminal);
+    this.tabs.set(name, terminal);
     return terminal;
   }
 
@@ -68,13 +69,16 @@ export class Terminals implements vscode.Disposable {
     }
   }
 
-  /** VS Code may bring back a tab from before the reload after we have opened a new one. */
-  private makeWayFor(restored: vscode.Terminal): void {
-    const ours = this.created.get(restored.name);
-    if (ours && ours !== restored && !ours.exitStatus) {
-      this.created.delete(restored.name);
-      ours.dispose();
-    }
+  /** Takes over a tab from before a reload, or closes it if there is a new one already. */
+  private async adopt(terminal: vscode.Terminal): Promise<void> {
+    const pid = await terminal.processId;
+    if (pid === undefined || [...this.tabs.values()].includes(terminal)) return;
+    const viewed = await this.sidecar.call("terminal/viewer", { pid }).catch(() => null);
+    const workspace = this.sidecar.workspaces.find(({ id }) => id === viewed?.workspace);
+    if (!viewed || !workspace) return;
+    const name = this.nameOf(workspace, viewed.script);
+    if (this.find(name)) terminal.dispose();
+    else this.tabs.set(name, terminal);
   }
 
   dispose(): void {

@@ -98,6 +98,19 @@ test("the editor's controls", async (t) => {
     await window.row("Archived").waitFor({ state: "detached" });
   });
 
+  await t.test("after a reload, a run has one tab and one viewer", async () => {
+    const viewers = () => box.processes().filter(({ command }) => command.includes("--stay"));
+    const saved = window.savedLayouts;
+    await box.json("run", "dev", "--wait");
+    await window.terminal("listening on").waitFor();
+    await until(() => window.savedLayouts > saved);
+    await window.reload();
+    await window.terminal("listening on").waitFor();
+    await window.status("url").waitFor();
+    await until(async () => viewers().length === 1 && (await window.tab().count()) === 1);
+    await window.hasTabs("Run dev");
+  });
+
   await t.test("a long review opens in the editor", async () => {
     const lines = Array.from({ length: 60 }, (_, index) => `echo step ${index}`).join("\n");
     write(root, { [OWN]: `scripts.setup = '''\n${lines}\ntouch ran'''` });

@@ -40,14 +40,21 @@ export async function openEditor(box, settings = {}) {
     Promise.all(context.pages().map((page, i) => new Window(page).screenshot(`last-${i}`))),
   );
 
-  const page = await context.newPage();
-  await page.goto(`${server.url}?folder=${encodeURIComponent(box.root)}`);
-  return new Window(page);
+  const window = new Window(await context.newPage());
+  await window.page.goto(`${server.url}?folder=${encodeURIComponent(box.root)}`);
+  return window;
 }
 
 export class Window {
   constructor(page) {
     this.page = page;
+    // A reload brings back only the tabs that VS Code has told its server of.
+    this.savedLayouts = 0;
+    page.on("websocket", (socket) =>
+      socket.on("framesent", ({ payload }) => {
+        if (/setTerminalLayoutInfo.*"terminal":\d/is.test(String(payload))) this.savedLayouts++;
+      }),
+    );
   }
 
   /** They land in target/screenshots. */

@@ -82,6 +82,8 @@ methods! {
 
     /// Starts the `Output` events for this connection, which `Detached` ends.
     "terminal/attach": Attach { place: Place, script: Option<ScriptKey>, view: View } -> ();
+    /// What the process shows, if it is an `attach --stay` or is about to connect as one.
+    "terminal/viewer": FindViewer { pid: u32 } -> Option<Viewed>;
 
     "sidecar/status": SidecarStatus {} -> Sidecar;
     /// Stops every run, then the sidecar. The result says whether it is stopping.
@@ -107,6 +109,12 @@ pub enum View {
     Plain {
         lines: Option<u32>,
     },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Viewed {
+    pub workspace: String,
+    pub script: ScriptKey,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]

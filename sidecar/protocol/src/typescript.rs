@@ -43,6 +43,7 @@ fn generate() -> String {
         TerminalSize,
         Variable,
         View,
+        Viewed,
         Workspace,
         WorkspaceKind,
         WorkspaceState

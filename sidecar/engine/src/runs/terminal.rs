@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use workbay_process::{Console, Viewer};
 use workbay_protocol::{
     Caller, Result, Run, RunStatus, ScriptKey, TerminalSize,
-    methods::{self, Event, Input, Log, View},
+    methods::{self, Event, Input, Log, View, Viewed},
 };
 
 use super::calls::{never_ran, untrusted};
@@ -52,6 +52,11 @@ struct Seat {
 }
 
 impl Attachment {
+    /// What it shows, if it is the kind that an editor's tab makes.
+    pub fn as_tab(&self) -> Option<Viewed> {
+        self.stays.then(|| Viewed { workspace: self.workspace.clone(), script: self.key.clone() })
+    }
+
     /// Gives `send` each event in turn, and reads on only when it has taken the last.
     pub async fn stream<F: Future<Output = ()>>(&self, send: impl Fn(Event) -> F) {
         let mut shown = None;

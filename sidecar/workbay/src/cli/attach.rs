@@ -96,7 +96,8 @@ impl Cli {
         let mut ended = None;
         loop {
             tokio::select! {
-                event = events.recv() => match event.ok_or_else(Client::lost)? {
+                // A tab closes quietly with the sidecar; an editor would report each one's failure.
+                event = events.recv() => match event.or(stay.then_some(Event::Detached)).ok_or_else(Client::lost)? {
                     Event::Output { text } => {
                         if ended.take().is_some() {
                             screen.show(CLEAR);

@@ -25,6 +25,8 @@ use super::Sidecar;
 
 /// tower-lsp's default of four would let a few waits block a Stop.
 const CALLS_AT_ONCE: usize = 1024;
+/// An editor that is opened again starts its old tabs anew, and asks about them at once.
+const TAB_START: Duration = Duration::from_secs(2);
 const RPC_FAILED: i64 = -32803;
 /// Lets a burst of changes reach a window as one.
 const STATE_INTERVAL: Duration = Duration::from_millis(10);
@@ -35,8 +37,15 @@ struct Connection(Arc<Session>);
 struct Session {
     sidecar: Arc<Sidecar>,
     client: Client,
+    pid: u32,
     caller: OnceLock<Caller>,
     streams: Mutex<Streams>,
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.sidecar.tabs.send_if_modified(|tabs| tabs.remove(&self.pid).is_some());
+    }
 }
 
 /// Dropping a set of tasks ends them.
@@ -55,9 +64,10 @@ impl Notification for EventNotification {
 }
 
 pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: UnixStream) {
+    let pid = stream.peer_cred().ok().and_then(|peer| peer.pid()).unwrap_or_default() as u32;
     let builder = LspService::build(|client| {
         let (caller, streams) = (OnceLock::new(), Mutex::default());
-        Connection(Arc::new(Session { sidecar, client, caller, streams }))
+        Connection(Arc::new(Session { sidecar, client, pid, caller, streams }))
     });
     let (service, socket) = Routes(builder)
         .engine(Engine::list)
@@ -79,6 +89,7 @@ pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: UnixStream) {
         .engine(Engine::logs)
         .session(Connection::subscribe)
         .session(Connection::attach)
+        .session(Connection::find_viewer)
         .session(Connection::status)
         .session(Connection::stop)
         .0
@@ -172,12 +183,23 @@ impl Connection {
 
     async fn attach(self, call: methods::Attach) -> Result<()> {
         let attachment = Arc::new(self.0.sidecar.engine.attach(call)?);
+        self.0
+            .sidecar
+            .tabs
+            .send_modify(|tabs| tabs.extend(attachment.as_tab().map(|tab| (self.0.pid, tab))));
         let (client, mut streams) = (self.0.client.clone(), self.streams());
         (streams.output, streams.attachment) = (JoinSet::new(), Some(Arc::clone(&attachment)));
         streams.output.spawn(async move {
             attachment.stream(|event| client.send_notification::<EventNotification>(event)).await;
         });
         Ok(())
+    }
+
+    async fn find_viewer(self, call: methods::FindViewer) -> Result<Option<methods::Viewed>> {
+        let mut tabs = self.0.sidecar.tabs.subscribe();
+        _ = tokio::time::timeout(TAB_START, tabs.wait_for(|tabs| tabs.contains_key(&call.pid)))
+            .await;
+        Ok(tabs.borrow().get(&call.pid).cloned())
     }
 
     /// Acts before it returns its future, which keeps keystrokes in order.

@@ -4,6 +4,7 @@ mod connection;
 mod logging;
 
 use std::{
+    collections::HashMap,
     fs::{self, File},
     io::Write,
     process::ExitCode,
@@ -19,7 +20,10 @@ use tokio::{
 };
 use workbay_client::Home;
 use workbay_engine::Engine;
-use workbay_protocol::{IoContext, Result, methods::Greeting};
+use workbay_protocol::{
+    IoContext, Result,
+    methods::{Greeting, Viewed},
+};
 
 const PATIENCE_WITH_GIT: Duration = Duration::from_secs(10);
 
@@ -28,6 +32,8 @@ struct Sidecar {
     home: Home,
     greeting: Greeting,
     clients: watch::Sender<u32>,
+    /// By process id.
+    tabs: watch::Sender<HashMap<u32, Viewed>>,
     exit: Notify,
 }
 
@@ -75,7 +81,8 @@ async fn serve(listener: UnixListener, home: Home) -> Result<()> {
     _ = File::create("/dev/null").map(rustix::stdio::dup2_stdout);
 
     let (clients, exit) = (watch::Sender::new(0), Notify::new());
-    let sidecar = Arc::new(Sidecar { engine, home, greeting, clients, exit });
+    let sidecar =
+        Arc::new(Sidecar { engine, home, greeting, clients, tabs: Default::default(), exit });
     tokio::select! {
         () = sidecar.accept(&listener) => {}
         () = sidecar.until_long_idle() => {}
