@@ -47,10 +47,12 @@ function installFromNpm(folder) {
 
   const prefix = join(process.execPath, "../..");
   const headers = existsSync(join(prefix, "include/node")) ? [`--nodedir=${prefix}`] : [];
-  const modules = ["node-pty", "@vscode/spdlog", "native-watchdog"];
-  const native = modules.map((name) => join(vscode, "node_modules", name));
-  for (const cwd of [join(folder, "node_modules/argon2"), ...native]) {
-    run(join(folder, "node_modules/.bin/node-gyp"), ["rebuild", "--silent", ...headers], { cwd });
+  /** @type {(builder: string, cwd: string) => void} */
+  const build = (builder, cwd) =>
+    run(join(folder, "node_modules/.bin", builder), ["rebuild", "--silent", ...headers], { cwd });
+  build("node-pre-gyp", join(folder, "node_modules/argon2"));
+  for (const name of ["node-pty", "@vscode/spdlog", "native-watchdog"]) {
+    build("node-gyp", join(vscode, "node_modules", name));
   }
   symlinkSync("node_modules", join(vscode, "node_modules.asar"));
   const ripgrep = findProgram("rg");

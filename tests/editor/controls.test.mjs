@@ -18,35 +18,29 @@ test("the editor's controls", async (t) => {
   const statuses = async () => (await box.status("root")).runs.map(({ status }) => status);
   const title = "[x](command:y) $(bug)";
 
-  await t.test(
-    "setup is held for review the review; a failure offers its output and another go",
-    async () => {
-      await window.press("not trusted", "New Workspace");
-      await window.dialog().getByRole("button", { name: "Create Without Trusting" }).click();
-      await window.answer("What will you work on?", title);
-      await window.row("held for review").click();
-      await window
-        .dialog("no compiler")
-        .getByRole("button", { name: "Trust and Run Setup" })
-        .click();
+  await t.test("setup is held for review; a failure offers its output and another go", async () => {
+    await window.press("not trusted", "New Workspace");
+    await window.dialog().getByRole("button", { name: "Create Without Trusting" }).click();
+    await window.answer("What will you work on?", title);
+    await window.row("held for review").click();
+    await window.dialog("no compiler").getByRole("button", { name: "Trust and Run Setup" }).click();
 
-      const failure = window.notification("failed with exit code 1");
-      await failure.waitFor();
-      await window.screenshot("setup-failed");
-      assert.equal(await failure.locator(".notification-list-item-message a").count(), 0);
-      assert.equal(await window.row(title).count(), 1);
-      await failure.getByRole("button", { name: "Run Again" }).click();
-      await window.terminal("setup: failed").waitFor();
-      await window.closeTerminals();
-      await failure.getByRole("button", { name: "Show Output" }).click();
-      await window.terminal(/no compiler.*setup: failed/s).waitFor();
+    const failure = window.notification("failed with exit code 1");
+    await failure.waitFor();
+    await window.screenshot("setup-failed");
+    assert.equal(await failure.locator(".notification-list-item-message a").count(), 0);
+    assert.equal(await window.row(title).count(), 1);
+    await failure.getByRole("button", { name: "Run Again" }).click();
+    await window.terminal("setup: failed").waitFor();
+    await window.closeTerminals();
+    await failure.getByRole("button", { name: "Show Output" }).click();
+    await window.terminal(/no compiler.*setup: failed/s).waitFor();
 
-      write(box.dir, { fixed: "" });
-      await window.press("failed with exit code 1", "Run");
-      await window.terminal("setup: finished").waitFor();
-      await window.closeTerminals();
-    },
-  );
+    write(box.dir, { fixed: "" });
+    await window.press("failed with exit code 1", "Run");
+    await window.terminal("setup: finished").waitFor();
+    await window.closeTerminals();
+  });
 
   await t.test(
     "the menu starts a script, its tab takes typing, and closing the tab stops nothing",
