@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 
 for (const step of ["Resolving", "Fetching", "Linking", "Building"]) {
   console.log(`${step} packages…`);
-  await setTimeout(1500);
+  await setTimeout(2500);
 }
 mkdirSync("node_modules", { recursive: true });
 writeFileSync("node_modules/.installed", "");

@@ -25,11 +25,15 @@ export function activate(context: vscode.ExtensionContext): void {
     ...trustCommands(sidecar, review, notices),
   };
   for (const [name, command] of Object.entries(commands)) {
-    const run = (target?: Target): Promise<void> =>
-      sidecar
+    const run = async (...targets: (Target | undefined)[]): Promise<void> => {
+      // A row that is clicked as the tree is redrawn arrives as nothing, and must not be taken to
+      // mean this window's workspace. The view's own button passes nothing too.
+      if (targets.length > 0 && !targets[0] && name !== "newWorkspace") return;
+      await sidecar
         .ready()
-        .then(() => command(target))
+        .then(() => command(targets[0]))
         .catch(showFailure);
+    };
     context.subscriptions.push(vscode.commands.registerCommand(`workbay.${name}`, run));
   }
   sidecar.ready().catch(showFailure);

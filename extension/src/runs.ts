@@ -41,6 +41,12 @@ export function defaultScript(workspace: Workspace): ScriptKey | undefined {
   return workspace.scripts.find((script) => script.default)?.script;
 }
 
+/** The run whose address stands for the workspace. */
+export function mainListener(workspace: Workspace): Run | undefined {
+  const listening = workspace.runs.filter(({ url }) => url);
+  return listening.find(({ script }) => script === defaultScript(workspace)) ?? listening[0];
+}
+
 export function isUsable(workspace: Workspace): boolean {
   return workspace.state === "active" && !workspace.activity && !workspace.missing;
 }

@@ -1,16 +1,24 @@
 import * as vscode from "vscode";
 import { withoutIcons } from "./messages";
 import type { Workspace } from "./protocol.generated";
-import { defaultScript, hasFailed, isLive, isStoppable, isUsable, labelOf, runOf } from "./runs";
+import {
+  defaultScript,
+  hasFailed,
+  isLive,
+  isStoppable,
+  isUsable,
+  labelOf,
+  mainListener,
+  runOf,
+} from "./runs";
 import type { Sidecar } from "./sidecar";
-import type { Target } from "./target";
 
 interface Look {
   icon: string;
   label?: string;
   tooltip: string;
+  /** Without arguments: VS Code drops a click on a command with some if the item has just changed. */
   command: string;
-  target: Target;
   background?: "errorBackground" | "warningBackground";
 }
 
@@ -54,7 +62,7 @@ function render(item: vscode.StatusBarItem, look: Look | undefined): void {
   item.text = `$(${look.icon}) ${withoutIcons(look.label ?? "")}`.trim();
   item.tooltip = look.tooltip;
   item.accessibilityInformation = { label: look.tooltip, role: "button" };
-  item.command = { title: look.tooltip, command: look.command, arguments: [look.target] };
+  item.command = `workbay.${look.command}`;
   item.backgroundColor =
     look.background && new vscode.ThemeColor(`statusBarItem.${look.background}`);
   item.show();
@@ -64,61 +72,45 @@ function runButton(workspace: Workspace): Look | undefined {
   const script = defaultScript(workspace);
   if (!script) return undefined;
   const run = runOf(workspace, script);
-  const target = { workspace: workspace.id, script };
-  const [verb, command] = isStoppable(run) ? ["Stop", "workbay.stop"] : ["Run", "workbay.run"];
+  const [verb, command] = isStoppable(run) ? ["Stop", "stop"] : ["Run", "run"];
   const label = `${verb} ${labelOf(script)}`;
   const tooltip = `${label} in ${workspace.title}${run ? ` (${run.summary})` : ""}`;
   const isBetween = run?.stopping === true || run?.status === "waiting";
   const icon = isBetween ? "loading~spin" : isStoppable(run) ? "debug-stop" : "play";
-  return { icon, label, tooltip, command, target };
+  return { icon, label, tooltip, command };
 }
 
 function menuButton(workspace: Workspace): Look | undefined {
   if (workspace.scripts.length === 0) return undefined;
-  const tooltip = `Run or stop a script in ${workspace.title}`;
   return {
     icon: "chevron-down",
-    tooltip,
-    command: "workbay.runMenu",
-    target: { workspace: workspace.id },
+    tooltip: `Run or stop a script in ${workspace.title}`,
+    command: "runMenu",
   };
 }
 
 function address(workspace: Workspace): Look | undefined {
-  const listening = workspace.runs.filter(({ url }) => url);
-  const run = listening.find(({ script }) => script === defaultScript(workspace)) ?? listening[0];
-  if (!run?.url) return undefined;
-  const target = { workspace: workspace.id, script: run.script };
-  const label = new URL(run.url).host;
-  return { icon: "globe", label, tooltip: `Open ${run.url}`, command: "workbay.openUrl", target };
+  const url = mainListener(workspace)?.url;
+  if (!url) return undefined;
+  return { icon: "globe", label: new URL(url).host, tooltip: `Open ${url}`, command: "openUrl" };
 }
 
-function setupState(workspace: Workspace): Look | undefined {
-  const { setup, diagnostics } = workspace;
-  const target = { workspace: workspace.id, script: "setup" };
+function setupState({ setup, diagnostics }: Workspace): Look | undefined {
   const broken = diagnostics.find(({ severity }) => severity === "error");
+  const failure = { icon: "error", background: "errorBackground" } as const;
   if (broken) {
     const tooltip = `${broken.file}:${broken.line}: ${broken.message}`;
-    const command = "workbay.workspaces.focus";
-    return {
-      icon: "error",
-      label: "Workbay settings",
-      tooltip,
-      command,
-      target: {},
-      background: "errorBackground",
-    };
+    return { ...failure, label: "Workbay settings", tooltip, command: "workspaces.focus" };
   }
-  const look = { tooltip: `Setup: ${setup?.summary ?? ""}`, command: "workbay.showOutput", target };
+  const look = { tooltip: `Setup: ${setup?.summary ?? ""}`, command: "showSetupOutput" };
   if (isLive(setup)) return { ...look, icon: "loading~spin", label: "Setting up" };
-  if (hasFailed(setup))
-    return { ...look, icon: "error", label: "Setup failed", background: "errorBackground" };
+  if (hasFailed(setup)) return { ...look, ...failure, label: "Setup failed" };
   if (setup?.status !== "held") return undefined;
   return {
     ...look,
     icon: "shield",
     label: "Review setup",
-    command: "workbay.trust",
+    command: "trust",
     background: "warningBackground",
   };
 }

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { withoutIcons } from "../messages";
 import type { Notices } from "../notices";
 import type { ScriptKey, Workspace } from "../protocol.generated";
-import { allRuns, isStoppable, isUsable, labelOf, runOf, scriptsOf } from "../runs";
+import { allRuns, isStoppable, isUsable, labelOf, mainListener, runOf, scriptsOf } from "../runs";
 import { placeOf, type Sidecar } from "../sidecar";
 import { type Commands, type Target, workspaceFor } from "../target";
 import type { Terminals } from "../terminals";
@@ -20,7 +20,7 @@ export function runCommands(
   notices: Notices,
 ): Commands {
   const inWorkspace =
-    (act: (workspace: Workspace, script?: ScriptKey) => Promise<unknown>) =>
+    (act: (workspace: Workspace, script?: ScriptKey) => unknown) =>
     async (target?: Target): Promise<void> => {
       const workspace = await workspaceFor(sidecar, target, isUsable, "Workspace");
       if (workspace) await act(workspace, target?.script);
@@ -58,20 +58,19 @@ export function runCommands(
     stopAll: inWorkspace((w) => sidecar.call("run/stop", { place: placeOf(w), all: true })),
 
     showOutput: inWorkspace(async (workspace, named) => {
-      const script =
-        named ??
-        (await pickRun(
-          workspace,
-          allRuns(workspace).map((run) => run.script),
-        ));
+      const script = named ?? (await pickRun(workspace));
       if (script) terminals.show(workspace, script, { focus: true });
     }),
 
-    openUrl: inWorkspace(async (workspace, named) => {
-      const listening = workspace.runs.filter(({ url }) => url).map((run) => run.script);
-      const script = named ?? (await pickRun(workspace, listening));
-      const url = script && runOf(workspace, script)?.url;
-      if (url) await vscode.env.openExternal(vscode.Uri.parse(url));
+    showSetupOutput: inWorkspace((workspace) => {
+      if (!workspace.setup) throw new Error(`Setup has not run in ${workspace.title}.`);
+      terminals.show(workspace, "setup", { focus: true });
+    }),
+
+    openUrl: inWorkspace(async (workspace, script) => {
+      const url = (script ? runOf(workspace, script) : mainListener(workspace))?.url;
+      if (!url) throw new Error(`Nothing is listening in ${workspace.title}. Run a script first.`);
+      await vscode.env.openExternal(vscode.Uri.parse(url));
     }),
 
     runMenu: inWorkspace(async (workspace) => {
@@ -93,11 +92,10 @@ async function confirmSetupInRoot(): Promise<boolean> {
   );
 }
 
-async function pickRun(workspace: Workspace, scripts: ScriptKey[]): Promise<ScriptKey | undefined> {
+async function pickRun(workspace: Workspace): Promise<ScriptKey | undefined> {
+  const scripts = allRuns(workspace).map((run) => run.script);
   if (scripts.length === 0)
-    throw new Error(
-      `Nothing of that kind has been started in ${workspace.title}. Run a script first.`,
-    );
+    throw new Error(`Nothing has run in ${workspace.title}. Run a script first.`);
   if (scripts.length === 1) return scripts[0];
   const items = scripts.map((script) => ({ label: withoutIcons(labelOf(script)), script }));
   return (await vscode.window.showQuickPick(items, { placeHolder: "Script" }))?.script;

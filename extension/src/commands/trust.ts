@@ -7,7 +7,8 @@ import type { TrustReview } from "../trustReview";
 export function trustCommands(sidecar: Sidecar, review: TrustReview, notices: Notices): Commands {
   return {
     async trust(target) {
-      const workspace = sidecar.workspaces.find(({ id }) => id === target?.workspace);
+      const wanted = target ? target.workspace : sidecar.current?.id;
+      const workspace = sidecar.workspaces.find(({ id }) => id === wanted);
       const place = workspace ? placeOf(workspace) : await repositoryFor(sidecar, target);
       if (!place) return;
       const current = await sidecar.call("trust/review", { place });

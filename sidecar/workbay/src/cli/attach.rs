@@ -46,8 +46,12 @@ impl Screen {
         if entered != left {
             self.is_alternate = entered > left;
         }
-        let last_line = text.rsplit('\n').next().unwrap_or_default();
-        self.is_mid_line = !last_line.is_empty();
+        let mut pieces = text.rsplit('\n').next().unwrap_or_default().split('\x1b');
+        let before_escapes = pieces.next().into_iter();
+        let after_escapes =
+            pieces.filter_map(|piece| Some(piece.split_once(char::is_alphabetic)?.1));
+        let has_text = before_escapes.chain(after_escapes).any(|text| !text.trim().is_empty());
+        self.is_mid_line = has_text || self.is_mid_line && !text.contains('\n');
         write(text);
     }
 
