@@ -87,7 +87,7 @@ for (const commands of [
   test(`the user's own \`${commands}\` during setup stands`, async (t) => {
     const box = new Sandbox(t);
     const gate = box.gate();
-    const path = await workedIn(box, `git status; ${gate.wait}`);
+    const path = await workedIn(box, `git rev-parse HEAD; ${gate.wait}`);
     await box.json("-w", "one", "setup");
     box.shell(path, commands);
     const after = snapshot(box, path);

@@ -25,7 +25,7 @@ use tokio::{
 use workbay_protocol::{SparedProcess, TerminalSize};
 
 use crate::{
-    Console, Job,
+    Console, Job, PortFinder,
     keeper::{self, Report},
     own_program::own_program,
     tree,
@@ -142,15 +142,8 @@ impl Process {
         }
     }
 
-    /// Finds the ports that the script's own processes listen on. The closure blocks.
-    pub fn port_finder(&self) -> impl Fn() -> Vec<u16> + Clone + Send + use<> {
-        let keeper = self.keeper_pid;
-        move || {
-            let pids: Vec<_> = tree::members(keeper).iter().map(|member| member.pid).collect();
-            let mut ports: Vec<_> = workbay_preview::held_by(&pids).iter().map(|h| h.0).collect();
-            ports.dedup();
-            ports
-        }
+    pub fn port_finder(&self) -> PortFinder {
+        PortFinder::new(self.keeper_pid)
     }
 }
 

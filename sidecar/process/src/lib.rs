@@ -2,6 +2,7 @@
 
 mod child;
 pub mod keeper;
+mod listening;
 pub mod login;
 mod output;
 mod own_program;
@@ -10,6 +11,7 @@ mod tree;
 
 pub use child::{Ending, Process};
 pub use keeper::Job;
+pub use listening::PortFinder;
 pub use output::{Console, LogFile, Viewer};
 pub use own_program::close_inherited_files;
 pub use shell::script_shell;

@@ -2,13 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::{sync::Notify, time::Instant};
-use workbay_process::{Console, Ending, Process, login::Login};
+use tokio::sync::Notify;
+use workbay_process::{Console, Ending, PortFinder, Process, login::Login};
 use workbay_protocol::{
     Error, ErrorKind, Exit, ExitReason, IoContext, Result, Run, RunStatus, ScriptKey, TerminalSize,
 };
 
-use super::{Owner, Runs, Slot, new_run, records};
+use super::{Owner, Runs, Slot, new_run, readiness, records};
 use crate::{
     Engine, blocking, files,
     model::{Context, Model},
@@ -17,10 +17,6 @@ use crate::{
 };
 
 const CTRL_C: i32 = 2;
-const FIRST_PORT_POLL: Duration = Duration::from_millis(20);
-const SLOWEST_PORT_POLL: Duration = Duration::from_secs(5);
-/// A script with several servers has opened them all by then.
-const PORTS_SETTLE_AFTER: Duration = Duration::from_secs(60);
 
 pub(super) struct Launch {
     pub plan: Box<Plan>,
@@ -302,24 +298,13 @@ impl Driver {
         (process.exited().await, Some(reason))
     }
 
-    async fn follow_ports(
-        &self,
-        find: impl Fn() -> Vec<u16> + Clone + Send + 'static,
-    ) -> std::convert::Infallible {
-        let (started, mut known) = (Instant::now(), Vec::new());
-        while self.key().is_run() && (known.is_empty() || started.elapsed() < PORTS_SETTLE_AFTER) {
-            let pause = started.elapsed() / if known.is_empty() { 8 } else { 1 };
-            tokio::time::sleep(pause.clamp(FIRST_PORT_POLL, SLOWEST_PORT_POLL)).await;
-            let found = tokio::task::spawn_blocking(find.clone()).await.unwrap_or_default();
-            if found != known && !found.is_empty() {
-                known = found;
-                let lease = ports::block(self.context.workspace.port.unwrap_or_default());
-                let main = known.iter().find(|port| lease.contains(port)).unwrap_or(&known[0]);
-                let url = Some(format!("http://localhost:{main}"));
-                self.change(|run| {
-                    (run.status, run.ports, run.url) = (RunStatus::Ready, known.clone(), url)
-                });
-            }
+    async fn follow_ports(&self, finder: PortFinder) -> std::convert::Infallible {
+        if self.key().is_run() {
+            let lease = ports::block(self.context.workspace.port.unwrap_or_default());
+            readiness::follow(finder, |ports| {
+                self.change(|run| readiness::mark(run, ports, &lease))
+            })
+            .await;
         }
         std::future::pending().await
     }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod drive;
+mod readiness;
 mod records;
 mod setup;
 mod summary;
