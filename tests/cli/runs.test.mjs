@@ -30,6 +30,15 @@ test("a run takes typing, follows the terminal's size, and hears Ctrl-C", async 
   assert.equal((await terminal.done).code, 1);
 });
 
+test("a narrow viewer does not cut off what a later one is shown", async (t) => {
+  const box = new Sandbox(t);
+  box.repository({ [OWN]: script("dev", "echo a line that is longer than ten; sleep 600") });
+  await box.json("run");
+  await until(() => box.logs("root"));
+  await box.onTerminal("stty cols 10; workbay attach").sees(/a line that is longer than ten/);
+  await box.onTerminal("workbay attach").sees(/a line that is longer than ten/);
+});
+
 test("a failure gives its code and last lines, and its log is plain and outlasts the sidecar", async (t) => {
   const box = new Sandbox(t);
   box.repository({

@@ -19,10 +19,10 @@ test("the editor's controls", async (t) => {
   const title = "[x](command:y) $(bug)";
 
   await t.test("setup is held for review; a failure offers its output and another go", async () => {
-    await window.press("not trusted", "New Workspace");
+    await window.press("not trusted", "New Workspace", window.dialog());
     await window.dialog().getByRole("button", { name: "Create Without Trusting" }).click();
     await window.answer("What will you work on?", title);
-    await window.row("held for review").click();
+    await window.press("held for review", null, window.dialog("Trust and Run Setup"));
     await window.dialog("no compiler").getByRole("button", { name: "Trust and Run Setup" }).click();
 
     const failure = window.notification("failed with exit code 1");
@@ -37,8 +37,7 @@ test("the editor's controls", async (t) => {
     await window.terminal(/no compiler.*setup: failed/s).waitFor();
 
     write(box.dir, { fixed: "" });
-    await window.press("failed with exit code 1", "Run");
-    await window.terminal("setup: finished").waitFor();
+    await window.press("failed with exit code 1", "Run", window.terminal("setup: finished"));
     await window.closeTerminals();
   });
 
@@ -86,8 +85,8 @@ test("the editor's controls", async (t) => {
     const { path } = await box.json("new", "doomed");
     write(path, { "notes.md": "x" });
     await box.json("archive", "doomed");
-    await window.row("Archived").click();
-    await window.press("doomed", "Delete Archived Workspace");
+    await window.press("Archived", null, window.row("doomed"));
+    await window.press("doomed", "Delete Archived Workspace", window.dialog("notes.md"));
     await window.dialog("notes.md").getByRole("button", { name: "Delete" }).click();
     await window.row("Archived").waitFor({ state: "detached" });
   });
@@ -109,7 +108,7 @@ test("the editor's controls", async (t) => {
     const lines = Array.from({ length: 60 }, (_, index) => `echo step ${index}`).join("\n");
     write(root, { [OWN]: `scripts.setup = '''\n${lines}\ntouch ran'''` });
     await window.command("Workbay: Stop Trusting Repository");
-    await window.press("not trusted", "Review and Trust");
+    await window.press("not trusted", "Review and Trust", window.notification("Trust app?"));
     await window.page.locator(".view-line", { hasText: /echo.step.10/ }).waitFor();
     await window.screenshot("long-review");
     await window

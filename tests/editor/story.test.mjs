@@ -20,9 +20,9 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
   await main.showSidebar();
 
   // New Workspace, by way of the trust review.
-  await main.press("not trusted", "New Workspace");
+
   const review = main.dialog(/Trust app\?.*sh setup.sh.*node server.cjs/s);
-  await review.waitFor();
+  await main.press("not trusted", "New Workspace", review);
   await main.screenshot("review");
   await review.getByRole("button", { name: "Trust and Create" }).click();
   const first = await main.windowOpenedBy(() => main.answer(NAME_PROMPT, "Fix login"));
@@ -87,16 +87,17 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
     .or(first.page.locator(".view-line", { hasText: "typed" }))
     .first()
     .waitFor();
-  await first.press("Fix login", "Archive Workspace");
-  await first.notification("Fix login is archived").waitFor();
+  await first.press("Fix login", "Archive Workspace", first.notification("Fix login is archived"));
   await first.screenshot("archived");
   assert.ok(!exists(path));
 
   await main.page.bringToFront();
-  await main.row("Archived").click();
-  await main.press("Fix login", "Restore Workspace");
-  await main.row("Archived").waitFor({ state: "detached" });
-  await box.runWhere("fix-login", "setup", (run) => run.exit);
+  await main.press("Archived", null, main.row("Fix login"));
+  await main.press("Fix login", "Restore Workspace", main.row("Archived"), "detached");
+  await until(async () => {
+    const { activity, setup } = await box.status("fix-login");
+    return !activity && setup.exit;
+  });
   assert.deepEqual(
     ["a.txt", "new.txt", ".env"].map((name) => read(path, name)),
     ["a\ntyped", "new\n", "SECRET=2\n"],

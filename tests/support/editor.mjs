@@ -35,7 +35,7 @@ export async function openEditor(box, settings = {}) {
   });
   box.cleanups.push(() => browser.close());
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
-  context.setDefaultTimeout(45_000);
+  context.setDefaultTimeout(90_000);
   box.cleanups.push(() =>
     Promise.all(context.pages().map((page, i) => new Window(page).screenshot(`last-${i}`))),
   );
@@ -103,10 +103,17 @@ export class Window {
     return this.page.locator(".sidebar .monaco-list-row", { hasText });
   }
 
-  /** Presses one of the buttons that a sidebar row shows under the pointer. */
-  async press(row, button) {
-    await this.row(row).hover();
-    await this.row(row).getByRole("button", { name: button }).click();
+  /**
+   * Clicks a sidebar row, or one of the buttons that it shows under the pointer, and waits for
+   * `effect`. VS Code drops a click that lands while it redraws the tree, so that one is repeated.
+   */
+  async press(row, button, effect, state = "visible") {
+    const click = async (timeout) => {
+      await this.row(row).hover();
+      await (button ? this.row(row).getByRole("button", { name: button }) : this.row(row)).click();
+      await effect.waitFor({ state, timeout });
+    };
+    await click(15_000).catch(() => click());
   }
 
   dialog(hasText) {

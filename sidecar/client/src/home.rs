@@ -33,9 +33,9 @@ impl Home {
             let hint = "Set HOME or WORKBAY_HOME.";
             std::env::home_dir().ok_or(Error::new(ErrorKind::Io, "There is no home folder.", hint))
         };
-        let dir =
+        let dir: PathBuf =
             chosen.as_ref().map_or_else(|| Ok(user()?.join(".workbay")), |dir| Ok(dir.into()))?;
-        create_private(&dir)?;
+        create_private(&dir.join("logs"))?;
         let dir = dunce::canonicalize(&dir).context("open", &dir)?;
         let workspaces =
             if chosen.is_some() { dir.join("workspaces") } else { user()?.join("workbay") };

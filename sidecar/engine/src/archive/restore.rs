@@ -1,6 +1,6 @@
-use std::fs;
+use std::{fs, path::PathBuf};
 
-use workbay_git::{Git, Repository};
+use workbay_git::{Git, Repository, Session};
 use workbay_protocol::{
     Activity, Caller, Error, ErrorKind, IoContext, Result, Workspace, WorkspaceKind, methods,
 };
@@ -54,46 +54,12 @@ impl Engine {
         context: &Context,
         saved: &Saved,
     ) -> Result<()> {
-        let (workspace, common_dir) = (&context.workspace, &context.repository.common_dir);
-        let saved_git_dir = context.saved_git_dir();
+        let workspace = &context.workspace;
         files::move_if_there(&saved.files(), &workspace.path)?;
         fs::create_dir_all(&workspace.path).context("create", &workspace.path)?;
-        let git_dir = if saved_git_dir.exists() {
-            let worktrees = common_dir.join("worktrees");
-            let old_name = workspace.git_dir.file_name().unwrap_or_default().to_string_lossy();
-            let candidates =
-                (0..).map(|n| if n == 0 { old_name.to_string() } else { format!("{old_name}{n}") });
-            let git_dir =
-                candidates.map(|name| worktrees.join(name)).find(|dir| !files::exists(dir));
-            let git_dir = git_dir.unwrap_or_default();
-            workbay_git::relink(&workspace.path, &saved_git_dir, &git_dir, &workspace.git_dir)?;
-            files::move_if_there(&saved_git_dir, &git_dir)?;
-            git_dir
-        } else {
-            Repository::open(&workspace.path)?.git_dir()
-        };
-
-        let inside = git.at(&workspace.path)?;
-        let mut notes = Vec::new();
-        let mut own_branch = workspace.own_branch.clone();
-        if let (Some(branch), Some(head)) = (&saved.branch, &saved.head)
-            && inside.attached_branch()?.as_ref() == Some(branch)
-        {
-            let branches = inside.branches()?;
-            let why = match branches.local(branch) {
-                _ if inside.checkouts_on(branch)? > 1 => Some("is checked out elsewhere"),
-                Some(commit) => (commit != head).then_some("has moved"),
-                None => inside.create_branch(branch, head).err().map(|_| "cannot be made again"),
-            };
-            if let Some(why) = why {
-                let wanted = format!("{}-restored", workspace.name);
-                let new = names::unique(&wanted, |name| branches.local(name).is_some());
-                inside.create_branch(&new, head)?;
-                inside.point_head_at(&new)?;
-                notes.push(format!("The branch {branch} {why}, so the workspace is on {new}."));
-                own_branch = Some(new);
-            }
-        }
+        let git_dir = bring_back_git_dir(context)?;
+        let moved = settle_branch(&git.at(&workspace.path)?, &workspace.name, saved)?;
+        let (new_branch, note) = moved.unzip();
         // Config can depend on the branch, which may just have changed.
         let inside = git.at(&workspace.path)?;
         if saved.had_no_folder {
@@ -102,8 +68,8 @@ impl Engine {
         inside.refresh_index()?;
         self.edit(context.id(), |workspace| {
             (workspace.phase, workspace.restored) = (Phase::Active, true);
-            (workspace.git_dir, workspace.notes, workspace.own_branch) =
-                (git_dir, notes, own_branch);
+            (workspace.git_dir, workspace.notes) = (git_dir, Vec::from_iter(note));
+            workspace.own_branch = new_branch.or(workspace.own_branch.take());
         })?;
 
         // The workspace is whole again; what is left of the archive is only clutter.
@@ -111,6 +77,40 @@ impl Engine {
         tidied.unwrap_or_else(|error| tracing::warn!(%error, "could not tidy up after a restore"));
         Ok(())
     }
+}
+
+/// Under its old name, unless another worktree has taken that.
+fn bring_back_git_dir(context: &Context) -> Result<PathBuf> {
+    let (workspace, parked) = (&context.workspace, context.saved_git_dir());
+    if !parked.exists() {
+        return Ok(Repository::open(&workspace.path)?.git_dir());
+    }
+    let mut git_dir = workspace.git_dir.clone();
+    while files::exists(&git_dir) {
+        git_dir.as_mut_os_string().push("1");
+    }
+    workbay_git::relink(&workspace.path, &parked, &git_dir, &workspace.git_dir)?;
+    files::move_if_there(&parked, &git_dir).map(|()| git_dir)
+}
+
+/// Puts HEAD at the archived commit. Returns the new branch, if that took one, and a note.
+fn settle_branch(git: &Session, name: &str, saved: &Saved) -> Result<Option<(String, String)>> {
+    let (Some(branch), Some(head)) = (&saved.branch, &saved.head) else { return Ok(None) };
+    if git.attached_branch()?.as_ref() != Some(branch) {
+        return Ok(None);
+    }
+    let branches = git.branches()?;
+    let why = match branches.local(branch) {
+        _ if git.checkouts_on(branch)? > 1 => Some("is checked out elsewhere"),
+        Some(commit) => (commit != head).then_some("has moved"),
+        None => git.create_branch(branch, head).err().map(|_| "cannot be made again"),
+    };
+    let Some(why) = why else { return Ok(None) };
+    let new = names::unique(&format!("{name}-restored"), |name| branches.local(name).is_some());
+    git.create_branch(&new, head)?;
+    git.point_head_at(&new)?;
+    let note = format!("The branch {branch} {why}, so the workspace is on {new}.");
+    Ok(Some((new, note)))
 }
 
 fn refuse_if_unrestorable(context: &Context) -> Result<()> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use workbay_protocol::{Caller, Error, ErrorKind, Result, Run, RunStatus, ScriptKey, methods};
 
-use super::{Owner, drive::Launch};
+use super::{Owner, launch::Launch};
 use crate::{
     Engine,
     model::{Context, Model},

@@ -5,54 +5,25 @@ use std::{sync::Arc, time::Duration};
 use tokio::sync::Notify;
 use workbay_process::{Console, Ending, PortFinder, Process, login::Login};
 use workbay_protocol::{
-    Error, ErrorKind, Exit, ExitReason, IoContext, Result, Run, RunStatus, ScriptKey, TerminalSize,
+    Error, ErrorKind, Exit, ExitReason, Run, RunStatus, ScriptKey, SparedProcess,
 };
 
-use super::{Owner, Runs, Slot, new_run, readiness, records};
-use crate::{
-    Engine, blocking, files,
-    model::{Context, Model},
-    ports,
-    trust::Plan,
-};
+use super::{Runs, launch::Launch, readiness, records};
+use crate::{Engine, blocking, model::Context, ports};
 
 const CTRL_C: i32 = 2;
 
-pub(super) struct Launch {
-    pub plan: Box<Plan>,
-    pub size: Option<TerminalSize>,
-    pub intro: Option<String>,
-    pub limit: Option<Duration>,
-    /// Puts back what the script wipes of the user's uncommitted work.
-    pub protects_changes: bool,
-    /// It is a step of the create, archive or restore that the workspace is busy with.
-    pub is_life_cycle: bool,
-}
-
-impl Launch {
-    pub fn new(plan: Box<Plan>) -> Self {
-        Self {
-            plan,
-            size: None,
-            intro: None,
-            limit: None,
-            protects_changes: false,
-            is_life_cycle: false,
-        }
-    }
-}
-
-struct Driver {
-    engine: Engine,
-    context: Context,
-    instance: String,
-    launch: Launch,
-    console: Arc<Console>,
-    stop: Arc<Notify>,
+pub(super) struct Driver {
+    pub engine: Engine,
+    pub context: Context,
+    pub instance: String,
+    pub launch: Launch,
+    pub console: Arc<Console>,
+    pub stop: Arc<Notify>,
 }
 
 /// Why a script never started.
-enum NoStart {
+pub(super) enum NoStart {
     Cancelled(ExitReason),
     Refused(Error),
 }
@@ -63,53 +34,8 @@ impl From<Error> for NoStart {
     }
 }
 
-impl Engine {
-    pub(super) fn open_console(
-        &self,
-        id: &str,
-        run: &Run,
-        size: TerminalSize,
-    ) -> Result<Arc<Console>> {
-        files::create_private_dir(&self.layout.logs(id))?;
-        let log = self.layout.log(id, &run.instance);
-        Console::create(log.clone(), size).context("write", &log.0)
-    }
-
-    /// Does nothing if the script is already live in the workspace.
-    pub(super) fn launch(&self, context: &Context, launch: Launch) -> Result<()> {
-        let (id, key) = (context.id(), launch.plan.key().clone());
-        let run = new_run(&key, RunStatus::Waiting);
-        let (instance, stop) = (run.instance.clone(), Arc::new(Notify::new()));
-        let console = self.update(|model| {
-            if !launch.is_life_cycle || model.shutting_down && key != ScriptKey::Archive {
-                model.refuse_if_busy(&context.workspace)?;
-                model.context(id)?.refuse_if_archived()?;
-            }
-            if model.run(id, &key).is_some_and(Run::is_live) {
-                return Ok(None);
-            }
-            let console =
-                self.open_console(id, &run, launch.size.unwrap_or(model.terminal_size))?;
-            launch.plan.notice().iter().chain(&launch.intro).for_each(|text| console.say(text));
-            let runs = model.runs.entry(id.to_owned()).or_default();
-            let slot = Slot { run, console: Arc::downgrade(&console), refusal: None };
-            if let Some(old) = runs.slots.insert(key.clone(), slot) {
-                self.layout.log(id, &old.run.instance).remove();
-            }
-            let (instance, stop) = (instance.clone(), Arc::clone(&stop));
-            runs.owners.push(Owner { script: key.clone(), instance, stop, has_turn: false });
-            Ok(Some(console))
-        })?;
-        if let Some(console) = console {
-            let (engine, context) = (self.clone(), context.clone());
-            tokio::spawn(Driver { engine, context, instance, launch, console, stop }.drive());
-        }
-        Ok(())
-    }
-}
-
 impl Driver {
-    fn key(&self) -> &ScriptKey {
+    pub fn key(&self) -> &ScriptKey {
         self.launch.plan.key()
     }
 
@@ -117,11 +43,11 @@ impl Driver {
         self.engine.update(|model| model.runs.get_mut(self.context.id()).map(change));
     }
 
-    fn change(&self, change: impl FnOnce(&mut Run)) {
+    pub fn change(&self, change: impl FnOnce(&mut Run)) {
         self.with_runs(|runs| runs.change(&self.instance, change));
     }
 
-    fn store(&self) {
+    pub fn store(&self) {
         let id = self.context.id();
         self.engine.model().runs.get(id).inspect(|runs| runs.store(&self.engine.layout, id));
     }
@@ -130,7 +56,7 @@ impl Driver {
         blocking(|| records::exit(&self.engine.layout, self.context.id(), &self.instance, reason))
     }
 
-    async fn drive(self) {
+    pub async fn drive(self) {
         let turn = tokio::select! {
             biased;
             () = self.stop.notified() => Err(NoStart::Cancelled(ExitReason::Stopped)),
@@ -150,78 +76,22 @@ impl Driver {
                 self.console.say(&error.to_string());
                 self.put_back_changes().await;
                 self.with_runs(|runs| {
-                    runs.slots
-                        .get_mut(self.key())
-                        .into_iter()
-                        .for_each(|s| s.refusal = Some(error.clone()));
+                    if let Some(slot) = runs.slots.get_mut(self.key()) {
+                        slot.refusal = Some(error);
+                    }
                 });
                 self.finish(self.exit(ExitReason::NotStarted), Vec::new());
             }
         }
     }
 
-    async fn wait_for_turn(&self) -> std::result::Result<Login, NoStart> {
-        let (engine, id) = (&self.engine, self.context.id());
-        let setup = |model: &Model| model.run(id, &ScriptKey::Setup).cloned();
-        let follows_setup = matches!(self.key(), ScriptKey::Run(_) | ScriptKey::Check);
-        if follows_setup && setup(&engine.model()).is_some_and(|run| run.is_live()) {
-            self.wait_visibly("setup");
-            let ended = engine.until(|model| setup(model).filter(|run| !run.is_live())).await;
-            if !ended.succeeded() {
-                self.console.say(&format!(
-                    "Not started: setup {}. Run again to start anyway.",
-                    ended.summary
-                ));
-                return Err(NoStart::Cancelled(ExitReason::SetupFailed));
-            }
-        }
-        let rivals = self.take_turn();
-        if let Some((name, _)) = rivals.first() {
-            self.wait_visibly(&format!("{} to stop in {name}", self.key()));
-            let instances: Vec<_> = rivals.into_iter().map(|(_, instance)| instance).collect();
-            engine.until(|model| model.are_gone(&instances).then_some(())).await;
-        }
-        Ok(engine.login.get().await)
-    }
-
-    fn wait_visibly(&self, what: &str) {
-        self.console.say(&format!("Waiting for {what}."));
-        self.change(|run| run.waiting_for = Some(what.to_owned()));
-        self.store();
-    }
-
-    /// Asks the script to stop in the repository's other workspaces, if it is nonconcurrent.
-    /// Returns each one's workspace name and instance.
-    fn take_turn(&self) -> Vec<(String, String)> {
-        self.engine.update(|model| {
-            let mut rivals = Vec::new();
-            for workspace in model.stored.workspaces_of(&self.context.repository.id) {
-                let Some(runs) = model.runs.get_mut(&workspace.id) else { continue };
-                if workspace.id == self.context.id() {
-                    let mine = runs.owners.iter_mut().filter(|o| o.instance == self.instance);
-                    mine.for_each(|owner| owner.has_turn = true);
-                } else if self.launch.plan.is_nonconcurrent() {
-                    let asked = runs.ask_to_stop(|o| o.has_turn && o.script == *self.key());
-                    rivals.extend(
-                        asked.into_iter().map(|instance| (workspace.name.clone(), instance)),
-                    );
-                }
-            }
-            rivals
-        })
-    }
-
-    async fn spawn(&self, login: &Login) -> std::result::Result<Process, NoStart> {
+    async fn spawn(&self, login: &Login) -> Result<Process, NoStart> {
         login.problem.iter().for_each(|problem| self.console.say(problem));
         let mut job = self.launch.plan.job(&login.env, self.engine.layout.keepers_lock())?;
         if self.launch.protects_changes {
             job.env.extend([self.engine.take_safety_copy(&self.context).await?]);
-            if self
-                .engine
-                .model()
-                .run(self.context.id(), self.key())
-                .is_some_and(|run| run.stopping)
-            {
+            let model = self.engine.model();
+            if model.run(self.context.id(), self.key()).is_some_and(|run| run.stopping) {
                 return Err(NoStart::Cancelled(ExitReason::Stopped));
             }
         }
@@ -317,7 +187,7 @@ impl Driver {
         }
     }
 
-    fn finish(&self, exit: Exit, spared: Vec<workbay_protocol::SparedProcess>) {
+    fn finish(&self, exit: Exit, spared: Vec<SparedProcess>) {
         tracing::info!(workspace = self.context.workspace.name, script = %self.key(), reason = ?exit.reason, exit.code, "ended");
         self.with_runs(|runs| {
             runs.change(&self.instance, |run| {

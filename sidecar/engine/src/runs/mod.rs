@@ -2,11 +2,13 @@
 
 mod calls;
 mod drive;
+mod launch;
 mod readiness;
 mod records;
 mod setup;
 mod summary;
 mod terminal;
+mod turn;
 
 use std::sync::{Arc, Weak};
 

@@ -6,7 +6,7 @@ use workbay_protocol::{
     Caller, Error, ExitReason, Result, Run, RunStatus, ScriptKey, TerminalSize,
 };
 
-use super::{Slot, drive::Launch, new_run, records, summary};
+use super::{Slot, launch::Launch, new_run, records, summary};
 use crate::{
     Engine,
     model::{Busy, Context},

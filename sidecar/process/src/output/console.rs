@@ -14,8 +14,8 @@ use super::{
 
 /// How far a viewer may fall behind before it skips ahead.
 const RECENT_BYTES: usize = 512 << 10;
-/// How much of a finished run's log a terminal shows.
-const REPLAY_BYTES: u64 = 256 << 10;
+/// How much of a log a screen is rebuilt from.
+pub(super) const REPLAY_BYTES: u64 = 256 << 10;
 /// Typing that a script has not read yet. More is dropped, as a terminal would.
 const MAX_TYPED_BYTES: usize = 1 << 20;
 

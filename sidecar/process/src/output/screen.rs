@@ -8,7 +8,11 @@ use workbay_protocol::TerminalSize;
 
 const SCROLLBACK_ROWS: usize = 1000;
 
-pub(super) struct Screen(vt100::Parser);
+pub(super) struct Screen {
+    parser: vt100::Parser,
+    /// The model does not reflow, so narrowing it cuts off the ends of its rows.
+    is_cut: bool,
+}
 
 /// A terminal that has not been laid out yet reports a size of zero.
 pub(super) fn usable(size: TerminalSize) -> TerminalSize {
@@ -25,21 +29,33 @@ fn dimensions(size: TerminalSize) -> [NonZeroU16; 2] {
 impl Screen {
     pub fn new(size: TerminalSize) -> Self {
         let [rows, cols] = dimensions(size);
-        Self(vt100::Parser::new(rows, cols, SCROLLBACK_ROWS))
+        Self { parser: vt100::Parser::new(rows, cols, SCROLLBACK_ROWS), is_cut: false }
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {
-        self.0.process(bytes);
+        self.parser.process(bytes);
     }
 
     pub fn resize(&mut self, size: TerminalSize) {
         let [rows, cols] = dimensions(size);
-        self.0.set_size(rows, cols);
+        self.is_cut |= cols < self.parser.screen().size().1;
+        self.parser.set_size(rows, cols);
+    }
+
+    /// Lays `recent` output out anew if rows were cut. A full-screen program redraws by itself.
+    pub fn mend(&mut self, recent: impl FnOnce() -> Vec<u8>) {
+        let old = self.parser.screen();
+        if self.is_cut && !old.alternate_screen() {
+            let ((rows, cols), modes) = (old.size(), old.input_mode_formatted());
+            *self = Self::new(TerminalSize { rows: rows.get(), cols: cols.get() });
+            self.feed(&recent());
+            self.feed(modes.as_bytes());
+        }
     }
 
     /// Draws from wherever the viewer's cursor is, so that what is above it stays.
     pub fn redraw(&self) -> String {
-        let screen = self.0.screen();
+        let screen = self.parser.screen();
         if screen.alternate_screen() {
             return format!("\x1b[?1049h{}", screen.state_formatted());
         }
@@ -84,8 +100,14 @@ mod tests {
             original.feed(printed.as_bytes());
             assert!(!original.redraw().contains("[6n"));
             copy.feed(original.redraw().as_bytes());
-            assert_eq!(copy.0.screen().state_formatted(), original.0.screen().state_formatted());
-            assert_eq!(copy.0.screen().scrollback_len(), original.0.screen().scrollback_len());
+            assert_eq!(
+                copy.parser.screen().state_formatted(),
+                original.parser.screen().state_formatted()
+            );
+            assert_eq!(
+                copy.parser.screen().scrollback_len(),
+                original.parser.screen().scrollback_len()
+            );
         }
     }
 }

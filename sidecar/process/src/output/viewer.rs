@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use super::{Console, plain::PlainText};
+use super::{Console, console::REPLAY_BYTES, plain::PlainText};
 
 const SKIPPED: &str = "workbay: skipped ahead, as the output came faster than it could be shown";
 
@@ -24,7 +24,8 @@ enum Form {
 impl Console {
     /// Starts with a drawing of the screen and its scrollback.
     pub fn view_as_terminal(self: &Arc<Self>) -> Viewer {
-        let output = self.output();
+        let mut output = self.output();
+        output.screen.mend(|| self.log.tail(REPLAY_BYTES).0);
         self.viewer(output.total, output.screen.redraw(), Form::Terminal)
     }
 

@@ -8,7 +8,7 @@ const DAYS_KEPT: usize = 7;
 pub fn start(home: &Home) {
     let level = std::env::var("WORKBAY_LOG").ok().and_then(|level| level.parse().ok());
     let files = Builder::new().rotation(Rotation::DAILY).max_log_files(DAYS_KEPT);
-    _ = std::fs::create_dir_all(home.logs());
+
     if let Ok(writer) = files.filename_prefix("sidecar").filename_suffix("log").build(home.logs()) {
         let level = level.unwrap_or(LevelFilter::INFO);
         tracing_subscriber::fmt().with_writer(writer).with_max_level(level).init();
