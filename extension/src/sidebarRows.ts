@@ -69,7 +69,7 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean): Row {
   const script = defaultScript(workspace);
   const run = script === undefined ? undefined : runOf(workspace, script);
   const scripts = usable ? scriptsOf(workspace) : [];
-  const remarks = workspace.diagnostics.length + workspace.notes.length;
+  const isLeaf = scripts.length + workspace.diagnostics.length + workspace.notes.length === 0;
   const condition = activity ? `${activity}…` : missing && "folder missing";
   const tooltip = [
     title,
@@ -80,7 +80,8 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean): Row {
   return {
     workspace: id,
     item: {
-      id,
+      // VS Code keeps a row folded that it first saw without children, as when being created.
+      id: isLeaf ? `${id}/leaf` : id,
       label: title,
       description: [
         condition,
@@ -100,7 +101,7 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean): Row {
         archivable: state === "active" && !activity && kind !== "root",
         archived: state === "archived" && !activity,
       }),
-      collapsibleState: scripts.length + remarks === 0 ? None : Expanded,
+      collapsibleState: isLeaf ? None : Expanded,
     },
     children: () => [
       ...workspace.diagnostics.map(diagnosticRow),

@@ -10,8 +10,8 @@ const SCROLLBACK_ROWS: usize = 1000;
 
 pub(super) struct Screen {
     parser: vt100::Parser,
-    /// The model does not reflow, so narrowing it cuts off the ends of its rows.
-    is_cut: bool,
+    /// The model does not reflow, so a new width cuts or breaks its rows.
+    is_stale: bool,
 }
 
 /// A terminal that has not been laid out yet reports a size of zero.
@@ -29,7 +29,7 @@ fn dimensions(size: TerminalSize) -> [NonZeroU16; 2] {
 impl Screen {
     pub fn new(size: TerminalSize) -> Self {
         let [rows, cols] = dimensions(size);
-        Self { parser: vt100::Parser::new(rows, cols, SCROLLBACK_ROWS), is_cut: false }
+        Self { parser: vt100::Parser::new(rows, cols, SCROLLBACK_ROWS), is_stale: false }
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {
@@ -38,14 +38,14 @@ impl Screen {
 
     pub fn resize(&mut self, size: TerminalSize) {
         let [rows, cols] = dimensions(size);
-        self.is_cut |= cols < self.parser.screen().size().1;
+        self.is_stale |= cols != self.parser.screen().size().1;
         self.parser.set_size(rows, cols);
     }
 
-    /// Lays `recent` output out anew if rows were cut. A full-screen program redraws by itself.
+    /// Lays `recent` output out anew if the width has changed. A full-screen program redraws by itself.
     pub fn mend(&mut self, recent: impl FnOnce() -> Vec<u8>) {
         let old = self.parser.screen();
-        if self.is_cut && !old.alternate_screen() {
+        if self.is_stale && !old.alternate_screen() {
             let ((rows, cols), modes) = (old.size(), old.input_mode_formatted());
             *self = Self::new(TerminalSize { rows: rows.get(), cols: cols.get() });
             self.feed(&recent());
