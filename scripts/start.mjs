@@ -23,16 +23,16 @@ if (!existsSync(join(example, ".git"))) {
 const PATH = [dirname(program), process.env.PATH].join(delimiter);
 const env = { ...process.env, PATH, WORKBAY_HOME: join(demo, "workbay") };
 const stopRuns = () => run(program, ["sidecar", "stop"], { env });
+const settings = { "workbench.startupEditor": "readme" };
 const code = findProgram("code");
 // Inside a remote window, `code` is a shim that cannot start a profile of its own.
 if (code && !code.includes("remote-cli")) {
-  const profile = makeProfile(join(demo, "vscode"), {});
+  const profile = makeProfile(join(demo, "vscode"), settings);
   run(code, [...profile, "--install-extension", vsix, "--force"], { env });
   console.log("\nClose the window when you are done.");
-  run(code, [...profile, "--new-window", "--wait", example, join(example, "README.md")], { env });
+  run(code, [...profile, "--new-window", "--wait", example], { env });
   stopRuns();
 } else {
-  const settings = { "workbench.startupEditor": "readme" };
   const server = await startCodeServer({ vsix, profile: join(demo, "code-server"), settings, env });
   console.log(`\nOpen ${server.url}?folder=${encodeURIComponent(example)}\nCtrl-C stops it.`);
   const opener = findProgram(process.platform === "darwin" ? "open" : "xdg-open");
