@@ -27,9 +27,8 @@ pub(crate) fn resolve_start(
     repository: &RepositoryRecord,
     point: &StartPoint,
 ) -> Result<Start> {
-    let branch = point.branch.as_deref().map(|name| branches.meant_by(name)).transpose()?;
     let root_branch = workbay_git::branch_of(&repository.common_dir);
-    branches.start(branch, point.from.as_deref(), root_branch.as_deref())
+    branches.start(point.branch.as_deref(), point.from.as_deref(), root_branch.as_deref())
 }
 
 /// What has been decided and checked before anything is made.
@@ -85,8 +84,7 @@ impl Engine {
     ) -> Result<Draft> {
         let branches = git.branches()?;
         let start = resolve_start(&branches, repository, &call.start)?;
-        let wanted_branch =
-            call.start.branch.as_deref().map(|name| branches.meant_by(name)).transpose()?;
+        let wanted_branch = start.branch.as_deref();
         let root_files = RootFiles::new(repository);
         let settings = root_files.resolve_commit(&start.commit)?;
         settings.refuse_if_broken()?;

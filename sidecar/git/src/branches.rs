@@ -18,6 +18,8 @@ pub struct Branches<'s> {
 
 #[derive(Clone, Debug)]
 pub struct Start {
+    /// The local branch that was asked for, if one was.
+    pub branch: Option<String>,
     pub commit: String,
     /// What the user would call that commit.
     pub base: String,
@@ -103,7 +105,7 @@ impl Branches<'_> {
     }
 
     /// The local branch that the user means by `name`: `origin/x` stands for `x`.
-    pub fn meant_by<'n>(&self, name: &'n str) -> Result<&'n str> {
+    fn meant_by<'n>(&self, name: &'n str) -> Result<&'n str> {
         if let Some(short) = name.strip_prefix("origin/").filter(|_| self.local(name).is_none()) {
             return self.resolve(name).map(|_| short);
         }
@@ -128,8 +130,10 @@ impl Branches<'_> {
         from: Option<&str>,
         root_branch: Option<&str>,
     ) -> Result<Start> {
+        let branch = branch.map(|name| self.meant_by(name)).transpose()?;
         let default = self.default_branch(root_branch);
         let at = |commit: &str, base: &str| Start {
+            branch: branch.map(str::to_owned),
             commit: commit.to_owned(),
             base: base.to_owned(),
             target: default.clone().unwrap_or_else(|| base.to_owned()),

@@ -137,8 +137,7 @@ impl Process {
     /// The keeper has not been reaped, so its id cannot yet be another process's.
     fn kill_session(&self) {
         for member in tree::members(self.keeper_pid) {
-            let pid = rustix::process::Pid::from_raw(member.pid as i32);
-            _ = pid.map(|pid| rustix::process::kill_process(pid, rustix::process::Signal::KILL));
+            member.signal(rustix::process::Signal::KILL);
         }
     }
 

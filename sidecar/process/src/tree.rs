@@ -5,6 +5,7 @@ use std::{
     path::PathBuf,
 };
 
+use rustix::process;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 pub(crate) struct Member {
@@ -12,6 +13,21 @@ pub(crate) struct Member {
     pub name: String,
     pub in_session: bool,
     pub cwd: Option<PathBuf>,
+}
+
+impl Member {
+    fn id(&self) -> Option<process::Pid> {
+        process::Pid::from_raw(self.pid as i32)
+    }
+
+    pub fn group(&self) -> Option<process::Pid> {
+        process::getpgid(Some(self.id()?)).ok()
+    }
+
+    pub fn signal(&self, signal: process::Signal) {
+        // It may have exited since the scan.
+        _ = self.id().map(|pid| process::kill_process(pid, signal));
+    }
 }
 
 /// The living processes in the keeper's session or descended from one that is, without the keeper.

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
+use rustix::process::{Signal, kill_process_group};
 use workbay_protocol::SparedProcess;
 
 use super::Keeper;
@@ -22,9 +22,9 @@ impl Keeper {
         // Once its leader has been reaped, the group's id may come to mean another group.
         let group_signalled = !*self.leader_reaped() && self.signal_group(Signal::INT);
         for member in self.members().0 {
-            let in_group = pid(&member).is_some_and(|pid| getpgid(Some(pid)) == Ok(self.leader));
+            let in_group = member.group() == Some(self.leader);
             if !(in_group && group_signalled) {
-                signal(&member, Signal::INT);
+                member.signal(Signal::INT);
             }
         }
         loop {
@@ -39,7 +39,7 @@ impl Keeper {
                 if !*self.leader_reaped() {
                     self.signal_group(Signal::KILL);
                 }
-                owned.iter().for_each(|member| signal(member, Signal::KILL));
+                owned.iter().for_each(|member| member.signal(Signal::KILL));
             }
         }
     }
@@ -67,13 +67,4 @@ impl Keeper {
         }
         (owned, daemons)
     }
-}
-
-fn pid(member: &Member) -> Option<Pid> {
-    Pid::from_raw(member.pid as i32)
-}
-
-fn signal(member: &Member, signal: Signal) {
-    // It may have exited since the scan.
-    _ = pid(member).map(|pid| kill_process(pid, signal));
 }
