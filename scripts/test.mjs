@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { buildSidecar, installPackages, packageExtension } from "./lib/build.mjs";
 import { installChromium } from "./lib/chromium.mjs";
 import { installCodeServer } from "./lib/code-server.mjs";
+import { installMise, installPrograms } from "./lib/programs.mjs";
 import { root, run } from "./lib/shell.mjs";
 
 /** @type {(suite: string, concurrency: number) => void} */
@@ -23,6 +24,8 @@ const suites = {
   cli() {
     installPackages();
     buildSidecar();
+    installPrograms();
+    installMise();
     runTestFiles("cli", 2);
   },
   editor() {

@@ -1,9 +1,15 @@
 import * as vscode from "vscode";
+import { machineCommands } from "./commands/machine";
 import { runCommands } from "./commands/runs";
+import { settingsCommands } from "./commands/settings";
+import { suggestionCommands } from "./commands/suggestions";
 import { trustCommands } from "./commands/trust";
 import { workspaceCommands } from "./commands/workspaces";
+import { SettingsHelp } from "./languageClient";
 import { showFailure } from "./messages";
 import { Notices } from "./notices";
+import { Reports } from "./reports";
+import { SettingsView } from "./settingsView";
 import { Sidebar } from "./sidebar";
 import { Sidecar } from "./sidecar";
 import { StatusBar } from "./statusBar";
@@ -11,24 +17,37 @@ import type { Target } from "./target";
 import { Terminals } from "./terminals";
 import { TrustReview } from "./trustReview";
 
+const IN_VIEW_TITLES = ["newWorkspace", "doctor", "importConductor", "addOverride", "suggest"];
+
 export function activate(context: vscode.ExtensionContext): void {
   const sidecar = new Sidecar(context.asAbsolutePath("bin"));
   const terminals = new Terminals(sidecar);
-  const review = new TrustReview(sidecar);
+  const reports = new Reports();
+  const review = new TrustReview(sidecar, reports);
   const notices = new Notices(sidecar, context.workspaceState);
-  const parts = [sidecar, terminals, review, notices, new Sidebar(sidecar), new StatusBar(sidecar)];
-  context.subscriptions.push(...parts);
+  const views = [new Sidebar(sidecar), new SettingsView(sidecar), new StatusBar(sidecar)];
+  context.subscriptions.push(
+    sidecar,
+    terminals,
+    reports,
+    notices,
+    ...views,
+    new SettingsHelp(sidecar),
+  );
 
   const commands = {
     ...workspaceCommands(sidecar, review, terminals, notices),
     ...runCommands(sidecar, review, terminals, notices),
     ...trustCommands(sidecar, review, notices),
+    ...settingsCommands(sidecar),
+    ...suggestionCommands(sidecar),
+    ...machineCommands(sidecar, reports),
   };
   for (const [name, command] of Object.entries(commands)) {
     const run = async (...targets: (Target | undefined)[]): Promise<void> => {
       // A row that is clicked as the tree is redrawn arrives as nothing, and must not be taken to
-      // mean this window's workspace. The view's own button passes nothing too.
-      if (targets.length > 0 && !targets[0] && name !== "newWorkspace") return;
+      // mean this window's workspace. A view's own button passes nothing too.
+      if (targets.length > 0 && !targets[0] && !IN_VIEW_TITLES.includes(name)) return;
       await sidecar
         .ready()
         .then(() => command(targets[0]))

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { withoutLinks } from "./messages";
-import type { Run, Workspace } from "./protocol.generated";
+import type { Workspace } from "./protocol.generated";
 import { hasFailed } from "./runs";
 import type { Sidecar } from "./sidecar";
 import type { Target } from "./target";
@@ -31,8 +31,25 @@ export class Notices implements vscode.Disposable {
   private update(): void {
     for (const workspace of this.sidecar.workspaces) {
       const isOurs = this.sidecar.isCurrent(workspace) || this.followed.has(workspace.id);
-      if (isOurs && workspace.state === "active" && workspace.setup && hasFailed(workspace.setup)) {
-        this.reportOnce(workspace, workspace.setup);
+      const { id, title, state, setup, staleSetup } = workspace;
+      if (!isOurs || state !== "active" || !setup) continue;
+      const target = { workspace: id, script: "setup" };
+      if (hasFailed(setup) && this.isNews(setup.instance)) {
+        const actions = { "Show Output": "workbay.showOutput", "Run Again": "workbay.runSetup" };
+        void offer(
+          vscode.window.showErrorMessage,
+          `Setup of ${title} ${setup.summary}.`,
+          actions,
+          target,
+        );
+      } else if (staleSetup && this.isNews(`${setup.instance}/stale`)) {
+        const actions = { "Run Setup Again": "workbay.runSetup" };
+        void offer(
+          vscode.window.showInformationMessage,
+          `In ${title}, ${staleSetup}`,
+          actions,
+          target,
+        );
       }
     }
     const { current } = this.sidecar;
@@ -48,14 +65,12 @@ export class Notices implements vscode.Disposable {
     this.wasArchived = isArchived;
   }
 
-  private reportOnce(workspace: Workspace, setup: Run): void {
+  /** True only the first time, across reloads too. */
+  private isNews(event: string): boolean {
     const reported = this.memory.get<string[]>(REPORTED, []);
-    if (reported.includes(setup.instance)) return;
-    void this.memory.update(REPORTED, [...reported.slice(-20), setup.instance]);
-    const message = `Setup of ${workspace.title} ${setup.summary}.`;
-    const actions = { "Show Output": "workbay.showOutput", "Run Again": "workbay.runSetup" };
-    const target = { workspace: workspace.id, script: "setup" };
-    void offer(vscode.window.showErrorMessage, message, actions, target);
+    if (reported.includes(event)) return false;
+    void this.memory.update(REPORTED, [...reported.slice(-20), event]);
+    return true;
   }
 
   dispose(): void {

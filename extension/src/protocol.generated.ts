@@ -4,11 +4,51 @@ export type Activity = "creating" | "archiving" | "restoring" | "deleting";
 
 export type Changes = { files: number, ahead: number, behind: number, merged: boolean, };
 
+export type Diagnosis = {
+/**
+ * The one that the environment was asked of.
+ */
+loginShell: string | null,
+/**
+ * The one that scripts run in.
+ */
+shell: string | null, path: string, findings: Array<Finding>,
+/**
+ * All of it, laid out for reading.
+ */
+text: string, };
+
 export type Diagnostic = { file: string,
 /**
  * Where the file was read from: the workspace or the root.
  */
-path: string | null, line: number, severity: Severity, message: string, };
+path: string | null, line: number,
+/**
+ * From the first character at fault to just after the last.
+ */
+span: [Position, Position], severity: Severity, message: string, };
+
+export type Entry = { group: EntryGroup,
+/**
+ * The dotted key that overrides it, if one does.
+ */
+key: string | null, title: string, value: string, script: ScriptKey | null, state: EntryState, remarks: Array<string>,
+/**
+ * There is an override at or under `key`.
+ */
+overridden: boolean,
+/**
+ * What lower layers have for it, highest first.
+ */
+shadows: Array<Shadowed>,
+/**
+ * The file's path in the repository, or `override`.
+ */
+source: string, line: number | null, };
+
+export type EntryGroup = "scripts" | "variables" | "options";
+
+export type EntryState = "in-effect" | "off" | "unused";
 
 export type Failure = { kind: ErrorKind, message: string, hint: string, };
 
@@ -19,6 +59,10 @@ export type Event = { "kind": "state", state: State, } | { "kind": "output", tex
 export type Exit = { code: number | null, signal: number | null, reason: ExitReason, logTail: string, };
 
 export type ExitReason = "exited" | "signal" | "stopped" | "timed-out" | "setup-failed" | "not-started" | "sidecar-lost";
+
+export type Finding = { subject: string, ok: boolean, text: string, };
+
+export type Imported = { workspaces: Array<Workspace>, notes: Array<string>, };
 
 export type Log = { id: string, text: string, };
 
@@ -35,6 +79,10 @@ export type Place = { dir: string,
  * A name, `repository/name`, or an id.
  */
 workspace: string | null, };
+
+export type Position = { line: number, column: number, };
+
+export type Preview = { name: string | null, url: string, };
 
 export type Repository = { id: string, name: string, root: string, trusted: boolean, workspaces: Array<Workspace>, };
 
@@ -70,7 +118,15 @@ spared: Array<SparedProcess>, };
 
 export type RunMode = "concurrent" | "nonconcurrent";
 
-export type RunScript = { id: string, default: boolean, hidden: boolean, cwd: string | null, readyTimeout: number, stopTimeout: number,
+export type RunScript = { id: string, default: boolean, hidden: boolean,
+/**
+ * A Lucide icon's name.
+ */
+icon: string | null, cwd: string | null,
+/**
+ * For this script alone.
+ */
+variables: Array<Variable>, readyTimeout: number, stopTimeout: number,
 /**
  * Where each field that is set came from, by its key in the file.
  */
@@ -98,15 +154,29 @@ source: string, line: number | null, };
 
 export type ScriptKey = string;
 
-export type ScriptSummary = { id: string, script: ScriptKey, default: boolean, };
+export type ScriptSummary = { id: string, script: ScriptKey, default: boolean,
+/**
+ * A Lucide icon's name.
+ */
+icon: string | null, };
 
-export type Settings = { setup: Script | null, archive: Script | null, check: Script | null, runMode: RunMode, runModeOrigin: Origin | null, run: Array<RunScript>, variables: Array<Variable>,
+export type Settings = { setup: Script | null, archive: Script | null, check: Script | null, runMode: RunMode, run: Array<RunScript>, variables: Array<Variable>,
 /**
  * The dotted keys that have an override.
  */
-overrides: Array<string>, diagnostics: Array<Diagnostic>, };
+overrides: Array<string>, entries: Array<Entry>,
+/**
+ * Where each source was read from: the workspace, the root or the home folder.
+ */
+files: { [key in string]: string }, diagnostics: Array<Diagnostic>, };
 
 export type Severity = "error" | "warning";
+
+export type Shadowed = { value: string,
+/**
+ * The file's path in the repository, or `override`.
+ */
+source: string, line: number | null, };
 
 export type Sidecar = { pid: number, version: string, home: string, clients: number, runs: number, };
 
@@ -122,7 +192,37 @@ repositories: Array<Repository>,
 /**
  * Ids of the workspaces that hold the window's folders.
  */
-current: Array<string>, };
+current: Array<string>,
+/**
+ * Those of the first of them.
+ */
+settings: Settings | null, };
+
+export type Suggestion = {
+/**
+ * Its kind, a colon and a name: `run:dev`.
+ */
+id: string, kind: SuggestionKind,
+/**
+ * A command, or a pattern of files to copy.
+ */
+value: string, reason: string,
+/**
+ * It is ticked at first.
+ */
+recommended: boolean, };
+
+export type SuggestionKind = "setup" | "copy" | "run" | "archive" | "check";
+
+export type Suggestions = {
+/**
+ * Where they would go, or have gone.
+ */
+file: string, suggestions: Array<Suggestion>,
+/**
+ * The ids of those that this call wrote.
+ */
+written: Array<string>, };
 
 export type TerminalSize = { rows: number, cols: number, };
 
@@ -152,9 +252,21 @@ missing: boolean, trusted: boolean,
 /**
  * Archiving now would skip the archive script, for want of trust.
  */
-archiveScriptHeld: boolean, scripts: Array<ScriptSummary>, setup: Run | null, check: Run | null, archive: Run | null, runs: Array<Run>, changes: Changes | null, diagnostics: Array<Diagnostic>,
+archiveScriptHeld: boolean, scripts: Array<ScriptSummary>, setup: Run | null, check: Run | null, archive: Run | null, runs: Array<Run>,
 /**
- * What the user should know about the last create, archive or restore.
+ * Its `preview_urls`, then where its runs listen.
+ */
+previews: Array<Preview>,
+/**
+ * Says which lockfiles have changed since setup ran.
+ */
+staleSetup: string | null,
+/**
+ * What came of each toolchain that it asks for.
+ */
+toolchains: Array<string>, changes: Changes | null, diagnostics: Array<Diagnostic>,
+/**
+ * What the user should know about the last create, setup, archive or restore.
  */
 notes: Array<string>, };
 
@@ -172,8 +284,12 @@ export type Methods = {
   "workspace/restore": { params: { place: Place, size?: TerminalSize, }, result: Workspace },
   "workspace/loss": { params: { place: Place, }, result: Loss },
   "workspace/delete": { params: { place: Place, }, result: Loss },
+  "workspace/import-conductor": { params: { place: Place, }, result: Imported },
+  "workspace/doctor": { params: { place: Place, }, result: Diagnosis },
   "settings/get": { params: { place: Place, }, result: Settings },
   "settings/override": { params: { place: Place, key: string, value?: string, }, result: Settings },
+  "settings/file-names": { params: Record<symbol, never>, result: Array<string> },
+  "settings/suggest": { params: { place: Place, write: Array<string>, }, result: Suggestions },
   "trust/review": { params: { place: Place, start?: StartPoint, }, result: Review },
   "trust/grant": { params: { place: Place, start?: StartPoint, digest: string, }, result: Review },
   "trust/revoke": { params: { place: Place, }, result: null },

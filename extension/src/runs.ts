@@ -41,10 +41,9 @@ export function defaultScript(workspace: Workspace): ScriptKey | undefined {
   return workspace.scripts.find((script) => script.default)?.script;
 }
 
-/** The run whose address stands for the workspace. */
-export function mainListener(workspace: Workspace): Run | undefined {
-  const listening = workspace.runs.filter(({ url }) => url);
-  return listening.find(({ script }) => script === defaultScript(workspace)) ?? listening[0];
+/** A repository's address may be no valid URL. */
+export function hostOf(url: string): string {
+  return URL.canParse(url) ? new URL(url).host : url;
 }
 
 export function isUsable(workspace: Workspace): boolean {

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
-import { repositoryRow, type Row } from "./sidebarRows";
+import type { Row } from "./rows";
+import { repositoryRow } from "./sidebarRows";
 import type { Sidecar } from "./sidecar";
 
 export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable {

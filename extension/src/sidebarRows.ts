@@ -1,9 +1,11 @@
 import * as vscode from "vscode";
-import type { Diagnostic, Repository, Run, ScriptKey, Workspace } from "./protocol.generated";
+import type { Repository, Run, ScriptKey, Workspace } from "./protocol.generated";
+import { diagnosticRow, icon, type Row, tags } from "./rows";
 import {
   allRuns,
   defaultScript,
   hasFailed,
+  hostOf,
   isLive,
   isRunScript,
   isStoppable,
@@ -12,26 +14,9 @@ import {
   runOf,
   scriptsOf,
 } from "./runs";
-import type { Target } from "./target";
+import { ownIcon } from "./scriptIcons";
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
-
-/** A command started from a row gets the row as its target. */
-export interface Row extends Target {
-  item: vscode.TreeItem;
-  children?: () => Row[];
-}
-
-/** The words that the menus in package.json look for. */
-function tags(conditions: Record<string, unknown>): string {
-  return Object.keys(conditions)
-    .filter((tag) => conditions[tag])
-    .join(" ");
-}
-
-function icon(name: string, color?: string): vscode.ThemeIcon {
-  return new vscode.ThemeIcon(name, color === undefined ? undefined : new vscode.ThemeColor(color));
-}
 
 export function repositoryRow(repository: Repository, current: string[]): Row {
   const { id, name, root, trusted, workspaces } = repository;
@@ -69,7 +54,8 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean): Row {
   const script = defaultScript(workspace);
   const run = script === undefined ? undefined : runOf(workspace, script);
   const scripts = usable ? scriptsOf(workspace) : [];
-  const isLeaf = scripts.length + workspace.diagnostics.length + workspace.notes.length === 0;
+  const remarks = remarkRows(workspace, isCurrent);
+  const isLeaf = scripts.length + remarks.length === 0;
   const condition = activity ? `${activity}…` : missing && "folder missing";
   const tooltip = [
     title,
@@ -95,6 +81,7 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean): Row {
       contextValue: tags({
         startable: usable && script && !isStoppable(run),
         stoppable: usable && isStoppable(run),
+        previewable: usable && workspace.previews.length > 0,
         busy: workspace.runs.some(isStoppable),
         settable: usable && scripts.includes("setup"),
         openable: usable && !isCurrent,
@@ -103,13 +90,7 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean): Row {
       }),
       collapsibleState: isLeaf ? None : Expanded,
     },
-    children: () => [
-      ...workspace.diagnostics.map(diagnosticRow),
-      ...workspace.notes.map((note) => ({
-        item: { label: note, tooltip: note, iconPath: icon("info") },
-      })),
-      ...scripts.map((key) => scriptRow(workspace, key)),
-    ],
+    children: () => [...remarks, ...scripts.map((key) => scriptRow(workspace, key))],
   };
 }
 
@@ -130,9 +111,9 @@ function scriptRow(workspace: Workspace, script: ScriptKey): Row {
     item: {
       id: `${workspace.id}/${script}`,
       label: labelOf(script),
-      description: run?.url && !run.stopping ? new URL(run.url).host : run?.summary,
+      description: run?.url && !run.stopping ? hostOf(run.url) : run?.summary,
       tooltip: `${labelOf(script)}: ${run?.summary ?? "not started"}`,
-      iconPath: runIcon(run),
+      iconPath: runIcon(run, ownIcon(workspace, script)),
       contextValue: tags({
         startable: !isStoppable(run) && !isHeld,
         stoppable: isStoppable(run),
@@ -146,27 +127,42 @@ function scriptRow(workspace: Workspace, script: ScriptKey): Row {
   };
 }
 
-function runIcon(run: Run | undefined): vscode.ThemeIcon {
+function runIcon(run: Run | undefined, own: string | undefined): vscode.ThemeIcon {
   if (run?.status === "held") return icon("shield", "list.warningForeground");
   if (run?.stopping || run?.status === "waiting") return icon("loading~spin");
   if (run && isLive(run) && !isRunScript(run.script)) return icon("loading~spin");
-  if (isStoppable(run)) return icon("circle-filled", "charts.green");
+  if (isStoppable(run)) return icon(own ?? "circle-filled", "charts.green");
   if (hasFailed(run)) return icon("error", "list.errorForeground");
-  return icon(run?.status === "exited" ? "check" : "circle-outline");
+  return icon(run?.status === "exited" ? "check" : (own ?? "circle-outline"));
 }
 
-function diagnosticRow({ file, path, line, severity, message }: Diagnostic): Row {
-  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
-  const open = path
-    ? { title: "Open", command: "vscode.open", arguments: [vscode.Uri.file(path), { selection }] }
-    : undefined;
-  return {
+/** What the user should know of a workspace, each with the way to act on it if there is one. */
+function remarkRows(workspace: Workspace, isCurrent: boolean): Row[] {
+  const { id, diagnostics, notes, staleSetup, scripts } = workspace;
+  const action = (
+    label: string,
+    tooltip: string,
+    name: string,
+    iconPath: vscode.ThemeIcon,
+  ): Row => ({
     item: {
-      label: message,
-      description: `${file}:${line}`,
-      tooltip: `${file}:${line}: ${message}`,
-      iconPath: icon(severity, `list.${severity}Foreground`),
-      command: open,
+      label,
+      tooltip,
+      iconPath,
+      command: { title: label, command: `workbay.${name}`, arguments: [{ workspace: id }] },
     },
-  };
+  });
+  const rows = [
+    ...diagnostics.map(diagnosticRow),
+    ...notes.map((note) => ({ item: { label: note, tooltip: note, iconPath: icon("info") } })),
+  ];
+  if (staleSetup) {
+    const tooltip = `${staleSetup} Click to run setup again.`;
+    rows.push(action(staleSetup, tooltip, "runSetup", icon("sync", "list.warningForeground")));
+  }
+  if (isCurrent && isUsable(workspace) && scripts.length + diagnostics.length === 0) {
+    const tooltip = "Pick setup, run and check scripts that fit this project.";
+    rows.push(action("Suggest Settings…", tooltip, "suggest", icon("lightbulb")));
+  }
+  return rows;
 }

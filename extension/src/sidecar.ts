@@ -21,7 +21,7 @@ export function placeOf(workspace: Workspace): Place {
 
 /** This window's connection, and the latest state that came over it. */
 export class Sidecar implements vscode.Disposable {
-  state: State = { repositories: [], current: [] };
+  state: State = { repositories: [], current: [], settings: null };
   readonly program: string;
   private connection?: Promise<Connection>;
   private disposed = false;

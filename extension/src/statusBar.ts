@@ -4,13 +4,14 @@ import type { Workspace } from "./protocol.generated";
 import {
   defaultScript,
   hasFailed,
+  hostOf,
   isLive,
   isStoppable,
   isUsable,
   labelOf,
-  mainListener,
   runOf,
 } from "./runs";
+import { ownIcon } from "./scriptIcons";
 import type { Sidecar } from "./sidecar";
 
 interface Look {
@@ -76,7 +77,11 @@ function runButton(workspace: Workspace): Look | undefined {
   const label = `${verb} ${labelOf(script)}`;
   const tooltip = `${label} in ${workspace.title}${run ? ` (${run.summary})` : ""}`;
   const isBetween = run?.stopping === true || run?.status === "waiting";
-  const icon = isBetween ? "loading~spin" : isStoppable(run) ? "debug-stop" : "play";
+  const icon = isBetween
+    ? "loading~spin"
+    : isStoppable(run)
+      ? "debug-stop"
+      : (ownIcon(workspace, script) ?? "play");
   return { icon, label, tooltip, command };
 }
 
@@ -90,12 +95,12 @@ function menuButton(workspace: Workspace): Look | undefined {
 }
 
 function address(workspace: Workspace): Look | undefined {
-  const url = mainListener(workspace)?.url;
-  if (!url) return undefined;
-  return { icon: "globe", label: new URL(url).host, tooltip: `Open ${url}`, command: "openUrl" };
+  const url = workspace.previews[0]?.url;
+  if (!url || !workspace.runs.some((run) => run.url)) return undefined;
+  return { icon: "globe", label: hostOf(url), tooltip: `Open ${url}`, command: "openUrl" };
 }
 
-function setupState({ setup, diagnostics }: Workspace): Look | undefined {
+function setupState({ setup, diagnostics, staleSetup }: Workspace): Look | undefined {
   const broken = diagnostics.find(({ severity }) => severity === "error");
   const failure = { icon: "error", background: "errorBackground" } as const;
   if (broken) {
@@ -105,6 +110,9 @@ function setupState({ setup, diagnostics }: Workspace): Look | undefined {
   const look = { tooltip: `Setup: ${setup?.summary ?? ""}`, command: "showSetupOutput" };
   if (isLive(setup)) return { ...look, icon: "loading~spin", label: "Setting up" };
   if (hasFailed(setup)) return { ...look, ...failure, label: "Setup failed" };
+  if (staleSetup && setup?.status !== "held") {
+    return { icon: "sync", label: "Run Setup Again", tooltip: staleSetup, command: "runSetup" };
+  }
   if (setup?.status !== "held") return undefined;
   return {
     ...look,

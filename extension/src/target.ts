@@ -8,6 +8,8 @@ export interface Target {
   repository?: string;
   workspace?: string;
   script?: ScriptKey;
+  /** A setting's dotted key. */
+  key?: string;
 }
 
 export type Commands = Record<string, (target?: Target) => Promise<void>>;

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
 import { withoutLinks } from "./messages";
 import type { Place, Review, StartPoint } from "./protocol.generated";
+import type { Reports } from "./reports";
 import type { Sidecar } from "./sidecar";
 
-const SCHEME = "workbay-review";
 const MAX_DIALOG_LINES = 24;
 const MAX_DIALOG_CHARACTERS = 1500;
 
@@ -16,13 +16,11 @@ interface Question {
 }
 
 /** Shows what a repository asks to run, and asks whether to trust it. */
-export class TrustReview implements vscode.Disposable {
-  private readonly texts = new Map<string, string>();
-  private readonly provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-    provideTextDocumentContent: (uri) => this.texts.get(uri.query),
-  });
-
-  constructor(private readonly sidecar: Sidecar) {}
+export class TrustReview {
+  constructor(
+    private readonly sidecar: Sidecar,
+    private readonly reports: Reports,
+  ) {}
 
   /** For a step that trust would change. Returns false if the user backed out of the step. */
   async offer(place: Place, question: Question): Promise<boolean> {
@@ -46,16 +44,10 @@ export class TrustReview implements vscode.Disposable {
       return vscode.window.showWarningMessage(title, { modal: true, detail: text }, ...buttons);
     }
     // A dialog would cut a long script short, and block scrolling through it.
-    this.texts.set(review.digest, text);
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${title}`, query: review.digest });
-    await vscode.window.showTextDocument(uri);
+    await this.reports.show(title, text);
     const message = `${title} What it asks to run is open in the editor.`;
     return vscode.window
       .showWarningMessage(withoutLinks(message), ...buttons, "Cancel")
       .then((answer) => (answer === "Cancel" ? undefined : answer));
-  }
-
-  dispose(): void {
-    this.provider.dispose();
   }
 }

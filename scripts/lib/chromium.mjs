@@ -1,3 +1,4 @@
+import { installWithApt } from "./programs.mjs";
 import { findProgram, run, tool } from "./shell.mjs";
 
 /** @returns {string | undefined} A browser to drive; without one, Playwright uses its own. */
@@ -8,11 +9,6 @@ export function findChromium() {
 }
 
 export function installChromium() {
-  if (findChromium()) return;
-  if (process.getuid?.() === 0 && findProgram("apt-get")) {
-    run("apt-get", ["update", "-qq"]);
-    run("apt-get", ["install", "-qqy", "--no-install-recommends", "chromium"]);
-  } else {
-    run(tool("playwright-core"), ["install", "chromium", "--only-shell"]);
-  }
+  if (findChromium() || installWithApt(["chromium"])) return;
+  run(tool("playwright-core"), ["install", "chromium", "--only-shell"]);
 }

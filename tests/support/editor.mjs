@@ -99,8 +99,15 @@ export class Window {
     return this.page.locator(`[id="workbay.workbay.${item}"]`, { hasText });
   }
 
-  row(hasText) {
-    return this.page.locator(".sidebar .monaco-list-row", { hasText });
+  /** In the Workspaces view, or in the one that `view` names. */
+  row(hasText, view = "Workspaces") {
+    return this.page.locator(`.sidebar .monaco-list[aria-label^="${view}"] .monaco-list-row`, {
+      hasText,
+    });
+  }
+
+  editor(hasText) {
+    return this.page.locator(".editor-instance .view-lines", { hasText });
   }
 
   /**
@@ -108,9 +115,10 @@ export class Window {
    * `effect`. VS Code drops a click that lands while it redraws the tree, so that one is repeated.
    */
   async press(row, button, effect, state = "visible") {
+    if (!row.click) row = this.row(row);
     const click = async (timeout) => {
-      await this.row(row).hover();
-      await (button ? this.row(row).getByRole("button", { name: button }) : this.row(row)).click();
+      await row.hover();
+      await (button ? row.getByRole("button", { name: button }) : row).click();
       await effect.waitFor({ state, timeout });
     };
     await click(15_000).catch(() => click());

@@ -2,7 +2,8 @@ import * as vscode from "vscode";
 import { withoutIcons } from "../messages";
 import type { Notices } from "../notices";
 import type { ScriptKey, Workspace } from "../protocol.generated";
-import { allRuns, isStoppable, isUsable, labelOf, mainListener, runOf, scriptsOf } from "../runs";
+import { allRuns, isStoppable, isUsable, labelOf, runOf, scriptsOf } from "../runs";
+import { ownIcon } from "../scriptIcons";
 import { placeOf, type Sidecar } from "../sidecar";
 import { type Commands, type Target, workspaceFor } from "../target";
 import type { Terminals } from "../terminals";
@@ -68,9 +69,8 @@ export function runCommands(
     }),
 
     openUrl: inWorkspace(async (workspace, script) => {
-      const url = (script ? runOf(workspace, script) : mainListener(workspace))?.url;
-      if (!url) throw new Error(`Nothing is listening in ${workspace.title}. Run a script first.`);
-      await vscode.env.openExternal(vscode.Uri.parse(url));
+      const url = script ? runOf(workspace, script)?.url : await pickPreview(workspace);
+      if (url) await vscode.env.openExternal(vscode.Uri.parse(url));
     }),
 
     runMenu: inWorkspace(async (workspace) => {
@@ -101,6 +101,18 @@ async function pickRun(workspace: Workspace): Promise<ScriptKey | undefined> {
   return (await vscode.window.showQuickPick(items, { placeHolder: "Script" }))?.script;
 }
 
+async function pickPreview({ previews, title }: Workspace): Promise<string | undefined> {
+  if (previews.length === 0)
+    throw new Error(`Nothing is listening in ${title}. Run a script first.`);
+  if (previews.length === 1) return previews[0]?.url;
+  const items = previews.map(({ name, url }) => ({
+    label: withoutIcons(name ?? url),
+    description: withoutIcons(name ? url : ""),
+    url,
+  }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: "Page to open" }))?.url;
+}
+
 function menuItems(workspace: Workspace): MenuItem[] {
   const items = scriptsOf(workspace).map((script): MenuItem => {
     const run = runOf(workspace, script);
@@ -109,7 +121,9 @@ function menuItems(workspace: Workspace): MenuItem[] {
     if (isStoppable(run))
       return { label: `$(debug-stop) Stop ${name}`, description, command: "workbay.stop", script };
     const label =
-      script === "setup" ? `$(tools) Run Setup${run?.exit ? " Again" : ""}` : `$(play) Run ${name}`;
+      script === "setup"
+        ? `$(tools) Run Setup${run?.exit ? " Again" : ""}`
+        : `$(${ownIcon(workspace, script) ?? "play"}) Run ${name}`;
     return { label, description, command: "workbay.run", script };
   });
   if (workspace.runs.some(isStoppable)) {

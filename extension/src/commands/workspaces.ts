@@ -7,6 +7,7 @@ import { placeOf, type Sidecar } from "../sidecar";
 import { type Commands, repositoryFor, type Target, workspaceFor } from "../target";
 import type { Terminals } from "../terminals";
 import type { TrustReview } from "../trustReview";
+import { offerSuggestions } from "./suggestions";
 
 export function workspaceCommands(
   sidecar: Sidecar,
@@ -24,6 +25,7 @@ export function workspaceCommands(
   async function create(target: Target | undefined, start: StartPoint): Promise<void> {
     const place = await repositoryFor(sidecar, target);
     if (!place) return;
+    if (!(await offerSuggestions(sidecar, place))) return;
     // Also refuses a folder that no workspace can be made from, before a name is asked for.
     const question = { start, accept: "Trust and Create", decline: "Create Without Trusting" };
     if (!(await review.offer(place, question))) return;

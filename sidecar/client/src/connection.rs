@@ -9,7 +9,7 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::{
-    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     net::{
         UnixStream,
         unix::{OwnedReadHalf, OwnedWriteHalf},
@@ -118,9 +118,7 @@ impl Client {
     }
 
     async fn send(&self, message: Value) -> Result<()> {
-        let body = message.to_string();
-        let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
-        self.writer.lock().await.write_all(frame.as_bytes()).await.map_err(|_| lost())
+        self.writer.lock().await.write_all(frame(&message).as_bytes()).await.map_err(|_| lost())
     }
 }
 
@@ -156,7 +154,12 @@ async fn dispatch(
     });
 }
 
-async fn read_frame(reader: &mut BufReader<OwnedReadHalf>) -> io::Result<Vec<u8>> {
+pub(crate) fn frame(message: &Value) -> String {
+    let body = message.to_string();
+    format!("Content-Length: {}\r\n\r\n{body}", body.len())
+}
+
+pub(crate) async fn read_frame(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Vec<u8>> {
     let mut length = None;
     loop {
         let mut line = String::new();

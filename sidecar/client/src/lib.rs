@@ -2,8 +2,10 @@
 
 mod connection;
 mod home;
+mod relay;
 mod start;
 
 pub use connection::{Client, Events};
 pub use home::Home;
+pub use relay::relay;
 pub use start::{connect, connect_if_running, greeting_of};

@@ -65,11 +65,15 @@ pub async fn connect_if_running(home: &Home) -> Result<Option<(Client, Events)>>
     Ok(handshake(home).await?.map(|(client, events, _)| (client, events)))
 }
 
+pub(crate) fn caller() -> Caller {
+    Caller { agent: std::env::var_os("WORKBAY_AGENT").is_some_and(|value| !value.is_empty()) }
+}
+
 async fn handshake(home: &Home) -> Result<Option<(Client, Events, Greeting)>> {
     let Ok(stream) = UnixStream::connect(home.socket()?).await else { return Ok(None) };
     let (client, events) = Client::over(stream);
-    let caller = Caller { agent: std::env::var_os("WORKBAY_AGENT").is_some_and(|v| !v.is_empty()) };
-    let hello = json!({ "capabilities": {}, "initializationOptions": caller });
+
+    let hello = json!({ "capabilities": {}, "initializationOptions": caller() });
     let answer = tokio::time::timeout(DEADLINE, client.call_by_name("initialize", hello)).await;
     let answer = answer.map_err(|_| {
         let hint = format!("End the process whose id is in {}.", home.lock().display());

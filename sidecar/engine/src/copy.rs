@@ -5,16 +5,15 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use workbay_git::Repository;
 use workbay_protocol::{Error, ErrorKind, IoContext, Result};
-use workbay_settings::{Folder, Source};
+use workbay_settings::{DEFAULT_INCLUDE_GLOBS, Folder, INCLUDE_FILE, Source};
 
 use crate::files;
-
-const INCLUDE_FILE: &str = ".worktreeinclude";
 
 /// The root's ignored files and folders. Finding them is the slow half, and needs no workspace.
 pub(crate) struct Candidates<'a> {
     root: &'a Path,
-    ignored: Vec<PathBuf>,
+    /// Each with whether it is a folder.
+    ignored: Vec<(PathBuf, bool)>,
 }
 
 impl<'a> Candidates<'a> {
@@ -24,22 +23,29 @@ impl<'a> Candidates<'a> {
         Ok(Self { root, ignored })
     }
 
+    /// A folder's ends in `/`.
+    pub fn names(self) -> Vec<String> {
+        let name = |(path, is_folder): (PathBuf, bool)| {
+            Some(path.into_os_string().into_string().ok()? + if is_folder { "/" } else { "" })
+        };
+        self.ignored.into_iter().filter_map(name).collect()
+    }
+
     /// Copies those in `.worktreeinclude`, else `globs`, else `.env*` outside ignored folders.
     /// Returns what it copied.
     pub fn copy_to(&self, workspace: &Path, globs: Option<&str>) -> Result<Vec<PathBuf>> {
         let include_file =
             [workspace, self.root].iter().find_map(|dir| Folder(dir).file(INCLUDE_FILE));
         let listed = match include_file {
-            Some(file) => {
-                let bytes = file.bytes.context("read", &file.path.unwrap_or_default())?;
-                Some(String::from_utf8_lossy(&bytes).into_owned())
-            }
+            Some(file) => Some(file.text()?),
             None => globs.map(str::to_owned),
         };
-        let patterns = Patterns::parse(listed.as_deref().unwrap_or(".env*"))?;
+        let patterns = Patterns::parse(listed.as_deref().unwrap_or(DEFAULT_INCLUDE_GLOBS))?;
 
         let mut copied = Vec::new();
-        for ignored in &self.ignored {
+        let is_wanted =
+            |(path, is_folder): &&(PathBuf, bool)| *is_folder || patterns.include(path, false);
+        for (ignored, _) in self.ignored.iter().filter(is_wanted) {
             let walk = walkdir::WalkDir::new(self.root.join(ignored)).follow_root_links(false);
             let enters = |folder: &walkdir::DirEntry| {
                 let relative = folder.path().strip_prefix(self.root).unwrap_or(folder.path());
@@ -82,7 +88,7 @@ impl Patterns {
             )
         };
         let (mut builder, mut prefixes) = (GitignoreBuilder::new(""), Vec::new());
-        for line in text.trim_start_matches('\u{feff}').lines().map(str::trim_start) {
+        for line in text.lines().map(str::trim_start) {
             builder.add_line(None, line).map_err(invalid)?;
             if !line.starts_with(['#', '!']) {
                 let parts = line.trim_end().trim_start_matches('/').split('/');

@@ -16,7 +16,7 @@ use crate::{
     names, new_id, ports,
     registry::new_workspace,
     runs::{Arrival, Occasion},
-    settings::RootFiles,
+    settings::{Commit, RootFiles},
     store::{Phase, RepositoryRecord, WorkspaceRecord},
 };
 
@@ -86,7 +86,7 @@ impl Engine {
         let start = resolve_start(&branches, repository, &call.start)?;
         let wanted_branch = start.branch.as_deref();
         let root_files = RootFiles::new(repository);
-        let settings = root_files.resolve_commit(&start.commit)?;
+        let settings = root_files.resolve(&Commit::open(repository, &start.commit)?);
         settings.refuse_if_broken()?;
         if start.branch_exists {
             self.refuse_if_checked_out(repository, wanted_branch)?;

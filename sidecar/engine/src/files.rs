@@ -70,6 +70,17 @@ pub(crate) fn write_json(
     write().context("write", path)
 }
 
+/// For one of the user's own files, which keeps its mode and is never left half written.
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mode = path.metadata().map_or(0o666, |metadata| mode(&metadata));
+    let mut builder = tempfile::Builder::new();
+    builder.permissions(fs::Permissions::from_mode(mode));
+    let mut file = builder.tempfile_in(path.parent().unwrap_or(path))?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    Ok(file.persist(path).map(drop)?)
+}
+
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -119,14 +130,15 @@ pub(crate) fn is_obstructed(root: &Path, relative: &Path) -> bool {
     parents.any(|parent| root.join(parent).symlink_metadata().is_ok_and(|m| !m.is_dir()))
 }
 
+pub(crate) fn digest(path: &Path) -> Option<String> {
+    use sha2::{Digest, Sha256};
+    let mut hasher = Sha256::new();
+    io::copy(&mut fs::File::open(path).ok()?, &mut hasher).ok()?;
+    Some(format!("{:x}", hasher.finalize()))
+}
+
 /// Two files with the same bytes, or two links with the same target.
 pub(crate) fn are_alike(a: &Path, b: &Path) -> bool {
-    use sha2::{Digest, Sha256};
-    let digest = |path: &Path| {
-        let mut hasher = Sha256::new();
-        io::copy(&mut fs::File::open(path).ok()?, &mut hasher).ok()?;
-        Some(hasher.finalize())
-    };
     match (a.symlink_metadata(), b.symlink_metadata()) {
         (Ok(x), Ok(y)) if x.is_file() && y.is_file() && x.len() == y.len() => {
             digest(a).is_some_and(|first| Some(first) == digest(b))

@@ -31,6 +31,14 @@ impl Layout {
         self.logs(workspace).join("runs.json")
     }
 
+    pub fn toolchains(&self, workspace: &str) -> PathBuf {
+        self.logs(workspace).join("toolchains.json")
+    }
+
+    pub fn login_path(&self) -> PathBuf {
+        self.home.join("login-path")
+    }
+
     pub fn archives(&self) -> PathBuf {
         self.home.join("archives")
     }

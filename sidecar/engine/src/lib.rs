@@ -6,9 +6,13 @@
 mod archive;
 mod copy;
 mod create;
+mod doctor;
+mod editing;
 mod files;
+mod import;
 mod layout;
 mod locate;
+mod lockfiles;
 mod model;
 mod names;
 mod ports;
@@ -20,6 +24,7 @@ mod runs;
 mod safety_copy;
 mod settings;
 mod store;
+mod suggestions;
 mod trust;
 mod variables;
 mod view;
@@ -33,6 +38,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
+pub use editing::{Lens, OpenFile};
 pub use runs::Attachment;
 use tokio::{sync::watch::Sender, task::block_in_place as blocking};
 pub use watch::Subscription;
@@ -40,6 +46,7 @@ use workbay_git::{Git, Session};
 use workbay_process::login::LoginCache;
 use workbay_protocol::Result;
 use workbay_settings::UserSettings;
+pub use workbay_settings::{editing as help, json_schema};
 
 use crate::{
     layout::Layout,
@@ -56,6 +63,7 @@ pub struct Shared {
     model: Mutex<Model>,
     changed: Sender<()>,
     login: LoginCache,
+    digests: lockfiles::Digests,
     /// By repository. Git can fail when two of its worktrees are added or moved at once.
     worktree_locks: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
     watcher: OnceLock<watch::Watcher>,
@@ -76,9 +84,10 @@ impl Engine {
         let layout = Layout { home, workspaces };
         let engine = Self(Arc::new(Shared {
             model: Mutex::new(Model::new(Stored::load(&layout.state())?)),
+            login: LoginCache::new(layout.login_path()),
             layout,
             changed: Sender::new(()),
-            login: LoginCache::default(),
+            digests: Default::default(),
             worktree_locks: Mutex::default(),
             watcher: OnceLock::new(),
         }));

@@ -38,6 +38,8 @@ pub(crate) struct Facts {
     pub branch: Option<String>,
     pub missing: bool,
     pub settings: Arc<Resolved>,
+    /// Says which lockfiles have changed since setup ran.
+    pub stale_setup: Option<String>,
 }
 
 /// One workspace and its repository, copied out of the model.

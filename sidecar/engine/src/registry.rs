@@ -8,9 +8,10 @@ use std::{
 
 use workbay_git::{Checkout, Location, Repository};
 use workbay_protocol::{Result, WorkspaceKind};
+use workbay_settings::{Folder, Source};
 
 use crate::{
-    Engine, blocking,
+    Engine, blocking, lockfiles,
     model::{Context, Facts, Model},
     names, new_id, ports, relocate,
     settings::RootFiles,
@@ -22,7 +23,7 @@ impl Engine {
         let mut context = self.model().context(id)?;
         if context.workspace.phase == Phase::Active {
             let root = RootFiles::new(&context.repository);
-            let facts = blocking(|| read_facts(&root, &context.workspace));
+            let facts = blocking(|| self.read_facts(&root, &context.workspace));
             if facts != context.facts {
                 self.update(|model| model.facts.insert(id.to_owned(), facts.clone()));
                 context.facts = facts;
@@ -107,7 +108,7 @@ impl Engine {
             workspaces.retain(|workspace| workspace.phase == Phase::Active);
             let root = RootFiles::new(&record);
             let facts: HashMap<_, _> =
-                workspaces.iter().map(|w| (w.id.clone(), read_facts(&root, w))).collect();
+                workspaces.iter().map(|w| (w.id.clone(), self.read_facts(&root, w))).collect();
             self.update(|model| {
                 model.facts.extend(facts);
                 model.remotes.insert(record.id.clone(), remote);
@@ -131,13 +132,20 @@ impl Engine {
             _ = crate::files::remove_tree(&self.layout.logs(&id));
         }
     }
-}
 
-fn read_facts(root: &RootFiles<'_>, workspace: &WorkspaceRecord) -> Facts {
-    Facts {
-        branch: workbay_git::branch_of(&workspace.git_dir),
-        missing: !workspace.path.join(".git").exists(),
-        settings: Arc::new(root.resolve(&workbay_settings::Folder(&workspace.path))),
+    fn read_facts(&self, root: &RootFiles<'_>, workspace: &WorkspaceRecord) -> Facts {
+        let folder = Folder(&workspace.path);
+        let settings = root.resolve(&folder);
+        // Without a script, running setup again would install nothing.
+        let has_been_set_up = settings.settings.setup.is_some() && workspace.lockfiles.is_some();
+        let changed =
+            has_been_set_up.then(|| self.digests.changed_since_setup(workspace, &folder.names()));
+        Facts {
+            branch: workbay_git::branch_of(&workspace.git_dir),
+            missing: !workspace.path.join(".git").exists(),
+            settings: Arc::new(settings),
+            stale_setup: changed.as_deref().and_then(lockfiles::notice),
+        }
     }
 }
 
@@ -185,6 +193,8 @@ pub(crate) fn new_workspace(
         restored: false,
         notes: Vec::new(),
         set_aside: Vec::new(),
+        lockfiles: None,
+        conductor_name: None,
     }
 }
 

@@ -3,54 +3,74 @@
 use std::{cell::OnceCell, path::Path};
 
 use workbay_git::{Objects, Repository};
-use workbay_protocol::{Caller, Result, Settings, methods};
-use workbay_settings::{FILES, File, Folder, MAX_FILE_BYTES, Resolved, Source, Target};
+use workbay_protocol::{Caller, Entry, Result, Settings, methods};
+use workbay_settings::{File, Files, Folder, MAX_FILE_BYTES, Machine, Resolved, Source};
 
 use crate::{Engine, store::RepositoryRecord, trust::refuse_agent};
 
-pub(crate) const TARGET: Target = Target::Local;
-
-/// The root's part in a repository's settings. Its index is read once, and only if it matters.
+/// The root's and the user's part in a repository's settings, read once for any number of
+/// workspaces. The root's index is read only if it matters.
 pub(crate) struct RootFiles<'a> {
     repository: &'a RepositoryRecord,
+    own: Files,
+    users: Files,
     tracked: OnceCell<Vec<&'static str>>,
 }
 
 impl<'a> RootFiles<'a> {
     pub fn new(repository: &'a RepositoryRecord) -> Self {
-        Self { repository, tracked: OnceCell::new() }
+        let users = std::env::home_dir().map(|home| Files::of_user(&home)).unwrap_or_default();
+        Self {
+            repository,
+            own: Files::of(&Folder(&repository.root)),
+            users,
+            tracked: OnceCell::new(),
+        }
     }
 
     pub fn resolve(&self, workspace: &dyn Source) -> Resolved {
-        let root = &self.repository.root;
-        let read_index = || Repository::open(root).and_then(|git| git.tracked(&FILES));
+        self.resolve_files(Files::of(workspace))
+    }
+
+    pub fn resolve_files(&self, mut files: Files) -> Resolved {
+        let read_index = || {
+            let names: Vec<_> = workbay_settings::file_names().collect();
+            Repository::open(&self.repository.root).and_then(|git| git.tracked(&names))
+        };
         let is_tracked = |name: &str| {
             self.tracked.get_or_init(|| read_index().unwrap_or_default()).contains(&name)
         };
-        let files = workbay_settings::gather(workspace, &Folder(root), &is_tracked);
-        workbay_settings::resolve(&self.repository.overrides, &files, TARGET)
+        files.borrow_from(&self.own, &is_tracked);
+        files.add(&self.users);
+        workbay_settings::resolve(&self.repository.overrides, &files, Machine::THIS)
     }
 
     /// Whether the root's own scripts and variables are others than `other`'s.
     pub fn differ_from(&self, other: &Resolved) -> bool {
         let essence = |resolved: &Resolved| {
-            let mut settings = resolved.settings.clone();
-            settings.diagnostics.iter_mut().for_each(|diagnostic| diagnostic.path = None);
-            settings
+            let in_checkout = |value: &str| value.replace("\"$WORKBAY_ROOT_PATH\"/", "");
+            let entries = resolved.settings.entries.iter();
+            entries
+                .map(|entry| {
+                    (entry.title.clone(), in_checkout(&entry.value), entry.remarks.clone())
+                })
+                .collect::<Vec<_>>()
         };
         let is_checkout = self.repository.root != self.repository.common_dir;
         is_checkout && essence(&self.resolve(&Folder(&self.repository.root))) != essence(other)
     }
-
-    /// The settings that a workspace made from `commit` would have.
-    pub fn resolve_commit(&self, commit: &str) -> Result<Resolved> {
-        Ok(self.resolve(&Commit { objects: Objects::open(&self.repository.common_dir)?, commit }))
-    }
 }
 
-struct Commit<'a> {
+/// What a workspace that is made from it will hold.
+pub(crate) struct Commit<'a> {
     objects: Objects,
     commit: &'a str,
+}
+
+impl<'a> Commit<'a> {
+    pub fn open(repository: &RepositoryRecord, commit: &'a str) -> Result<Self> {
+        Ok(Self { objects: Objects::open(&repository.common_dir)?, commit })
+    }
 }
 
 impl Source for Commit<'_> {
@@ -61,7 +81,11 @@ impl Source for Commit<'_> {
             size if size > MAX_FILE_BYTES => vec![0; MAX_FILE_BYTES as usize + 1],
             _ => self.objects.read(&blob).ok()?,
         };
-        Some(File { path: None, bytes: Ok(bytes) })
+        Some(File::new(None, Ok(bytes)))
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.objects.top_names(self.commit)
     }
 }
 
@@ -69,11 +93,7 @@ impl Engine {
     pub async fn settings(self, caller: Caller, call: methods::GetSettings) -> Result<Settings> {
         let context = self.locate(&call.place)?;
         context.require_folder()?;
-        let mut settings = context.facts.settings.settings.clone();
-        if caller.agent {
-            hide_override_commands(&mut settings);
-        }
-        Ok(settings)
+        Ok(as_seen_by(caller, &context.facts.settings))
     }
 
     pub async fn set_override(self, caller: Caller, call: methods::Override) -> Result<Settings> {
@@ -91,13 +111,25 @@ impl Engine {
     }
 }
 
-fn hide_override_commands(settings: &mut Settings) {
+/// An agent is not shown the commands of overrides.
+pub(crate) fn as_seen_by(caller: Caller, resolved: &Resolved) -> Settings {
+    let mut settings = resolved.settings.clone();
+    if !caller.agent {
+        return settings;
+    }
     let named = [&mut settings.setup, &mut settings.archive, &mut settings.check];
     let named = named.into_iter().flatten().filter(|script| script.origin.is_override());
     let runs = settings.run.iter_mut().filter(|run| {
         ["command", "args"].iter().any(|key| run.origins.get(*key).is_some_and(|o| o.is_override()))
     });
-    for script in named.chain(runs.map(|run| &mut run.script)) {
-        "(private)".clone_into(&mut script.command);
+    let commands = named.chain(runs.map(|run| &mut run.script)).map(|script| &mut script.command);
+    let is_private = |entry: &&mut Entry| {
+        entry.script.is_some() && (entry.overridden || entry.origin.is_override())
+    };
+    for command in
+        commands.chain(settings.entries.iter_mut().filter(is_private).map(|e| &mut e.value))
+    {
+        "(private)".clone_into(command);
     }
+    settings
 }

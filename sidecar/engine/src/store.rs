@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use workbay_protocol::{Error, ErrorKind, Result, WorkspaceKind};
 use workbay_settings::Overrides;
 
-use crate::files::{self, Durability};
+use crate::{
+    files::{self, Durability},
+    lockfiles::Lockfiles,
+};
 
 const FORMAT: u64 = 1;
 
@@ -54,6 +57,10 @@ pub(crate) struct WorkspaceRecord {
     pub restored: bool,
     pub notes: Vec<String>,
     pub set_aside: Vec<SetAside>,
+    /// As they were when setup last ended.
+    pub lockfiles: Option<Lockfiles>,
+    /// The `CONDUCTOR_WORKSPACE_NAME` that it had before it was imported.
+    pub conductor_name: Option<String>,
 }
 
 /// The user's versions of files that a script changed. The note shows until the folder is removed.

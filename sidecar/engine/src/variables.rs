@@ -5,7 +5,9 @@ use std::path::Path;
 use workbay_process::Environment;
 use workbay_protocol::WorkspaceKind;
 
-use crate::{model::Context, settings::TARGET};
+use workbay_settings::{Machine, Target, shell::is_in_name};
+
+use crate::model::Context;
 
 /// What Conductor and microManager call the same as Workbay does.
 const TWINS: [&str; 6] =
@@ -29,12 +31,16 @@ pub(crate) fn of_workspace(
         ("BRANCH", facts.branch.clone()),
         ("DEFAULT_BRANCH", workspace.target_branch.clone()),
         ("PORT", workspace.port.map(|port| port.to_string())),
-        ("TARGET", Some(TARGET.name().to_owned())),
+        ("TARGET", Some(Machine::THIS.target.name().to_owned())),
         ("SLUG", Some(workspace.slug.clone())),
         ("BASE_REF", base_ref.clone()),
     ];
 
     let mut env = Environment::new();
+    for (alias, twin) in &facts.settings.aliases {
+        let value = own.iter().find(|(name, _)| twin.strip_prefix("WORKBAY_") == Some(name));
+        env.extend(value.and_then(|(_, value)| Some(((*alias).to_owned(), value.clone()?))));
+    }
     let mut set = |prefix: &str, name: &str, value: Option<String>| {
         env.extend(value.map(|value| (format!("{prefix}_{name}"), value)));
     };
@@ -50,8 +56,9 @@ pub(crate) fn of_workspace(
     }
     let Some(home) = compatible_home else { return env };
 
-    let is_local = TARGET == workbay_settings::Target::Local;
+    let is_local = Machine::THIS.target == Target::Local;
     set("CONDUCTOR", "IS_LOCAL", Some(u8::from(is_local).to_string()));
+    set("CONDUCTOR", "WORKSPACE_NAME", workspace.conductor_name.clone());
     let is_worktree = workspace.kind != WorkspaceKind::Root;
     let remote = remote.as_ref().and_then(|r| Some((&r.host, r.path.split_once('/')?)));
     let provider = |host: &String| {
@@ -80,12 +87,25 @@ pub(crate) fn of_workspace(
     env
 }
 
-/// Replaces `$NAME` and `${NAME}` for the names in `env`, and leaves every other `$` alone.
+/// Whether its name alone tells that it is a workspace's.
+pub(crate) fn is_prefixed(name: &str) -> bool {
+    ["WORKBAY_", "CONDUCTOR_", "MICROMANAGER_", "PROLIFERATE_"]
+        .iter()
+        .any(|it| name.starts_with(it))
+}
+
+/// Replaces `$NAME`, `${NAME}` and `$((NAME + 1))` for the names in `env`, and leaves every other
+/// `$` alone.
 pub(crate) fn expand(text: &str, env: &Environment) -> String {
+    let text = text.replace("$(($", "$((");
     let mut pieces = text.split('$');
     let mut expanded = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let end = piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        if let Some((sum, rest)) = sum_in(piece, env) {
+            expanded.extend([&sum.to_string(), rest]);
+            continue;
+        }
+        let end = piece.find(|c| !is_in_name(c));
         let braced = piece.strip_prefix('{').and_then(|inside| inside.split_once('}'));
         let (name, rest) = braced.unwrap_or_else(|| piece.split_at(end.unwrap_or(piece.len())));
         match env.get(name) {
@@ -94,6 +114,15 @@ pub(crate) fn expand(text: &str, env: &Environment) -> String {
         }
     }
     expanded
+}
+
+fn sum_in<'t>(piece: &'t str, env: &Environment) -> Option<(u64, &'t str)> {
+    let (inside, rest) = piece.strip_prefix("((")?.split_once("))")?;
+    let term = |term: &str| {
+        let term = term.trim().trim_matches(['{', '}']);
+        env.get(term).map_or(term, String::as_str).parse::<u32>().ok().map(u64::from)
+    };
+    Some((inside.split('+').map(term).sum::<Option<u64>>()?, rest))
 }
 
 #[cfg(test)]
@@ -107,5 +136,11 @@ mod tests {
             expand("$A/${B}c $BC pa$$word ${X:-y} ${B $", &env),
             "$B/bc $BC pa$$word ${X:-y} ${B $"
         );
+    }
+
+    #[test]
+    fn an_offset_is_added_to_a_port() {
+        let env = Environment::from([("P".into(), "20000".into())]);
+        assert_eq!(expand(":$((P + 1))/ :$(($P+2)) $((Q + 1))", &env), ":20001/ :20002 $((Q + 1))");
     }
 }

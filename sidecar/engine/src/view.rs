@@ -1,13 +1,15 @@
 //! The model as clients see it.
 
 use workbay_protocol::{
-    Repository, ScriptKey, ScriptSummary, State, Workspace, WorkspaceKind, WorkspaceState,
+    Caller, Preview, Repository, Run, ScriptKey, ScriptSummary, State, Workspace, WorkspaceKind,
+    WorkspaceState,
 };
 
 use crate::{
     model::{Facts, Model},
+    settings,
     store::{RepositoryRecord, WorkspaceRecord},
-    trust,
+    trust, variables,
 };
 
 impl Model {
@@ -35,19 +37,27 @@ impl Model {
         let run = |key: ScriptKey| runs.and_then(|runs| runs.get(&key)).cloned();
 
         let visible = settings.run.iter().filter(|run| !run.hidden || run.default);
-        let visible = visible.map(|run| (ScriptKey::Run(run.id.clone()), run.default));
+        let visible =
+            visible.map(|run| (ScriptKey::Run(run.id.clone()), run.default, run.icon.clone()));
         let others = [(ScriptKey::Check, &settings.check), (ScriptKey::Setup, &settings.setup)];
-        let others = others.into_iter().filter_map(|(key, s)| s.as_ref().map(|_| (key, false)));
+        let others =
+            others.into_iter().filter_map(|(key, s)| s.as_ref().map(|_| (key, false, None)));
         // Setup scripts expect the root to be another folder, and some wreck it if it is not.
         let others = others
-            .filter(|(key, _)| *key != ScriptKey::Setup || record.kind != WorkspaceKind::Root);
-        let scripts = visible.chain(others).map(|(script, default)| ScriptSummary {
+            .filter(|(key, ..)| *key != ScriptKey::Setup || record.kind != WorkspaceKind::Root);
+        let scripts = visible.chain(others).map(|(script, default, icon)| ScriptSummary {
             id: script.id().to_owned(),
             script,
             default,
+            icon,
         });
         let set_aside = record.set_aside.iter().filter(|kept| kept.folder.exists());
         let all_runs = runs.into_iter().flat_map(|runs| runs.all());
+        let toolchains =
+            runs.and_then(|runs| runs.toolchains.as_deref()).filter(|_| trusted && saved.is_none());
+        let [met, unmet] = toolchains.map_or([&[][..]; 2], |it| [&it.met, &it.unmet]);
+        let is_setting_up = run(ScriptKey::Setup).is_some_and(|setup| setup.is_live());
+        let runs: Vec<_> = all_runs.filter(|run| run.script.is_run()).cloned().collect();
         Workspace {
             id: record.id.clone(),
             name: record.name.clone(),
@@ -69,11 +79,42 @@ impl Model {
             setup: run(ScriptKey::Setup),
             check: run(ScriptKey::Check),
             archive: run(ScriptKey::Archive),
-            runs: all_runs.filter(|run| run.script.is_run()).cloned().collect(),
+            previews: self.previews(record, facts, &runs),
+            runs,
+            stale_setup: facts.stale_setup.clone().filter(|_| !is_setting_up && !facts.missing),
+            toolchains: [met, unmet].concat(),
             changes: None,
             diagnostics: settings.diagnostics.clone(),
-            notes: record.notes.iter().chain(set_aside.map(|kept| &kept.note)).cloned().collect(),
+            notes: record
+                .notes
+                .iter()
+                .chain(set_aside.map(|kept| &kept.note))
+                .chain(unmet)
+                .cloned()
+                .collect(),
         }
+    }
+
+    fn previews(&self, record: &WorkspaceRecord, facts: &Facts, runs: &[Run]) -> Vec<Preview> {
+        let mut previews = facts.settings.previews.clone();
+        if !previews.is_empty()
+            && let Ok(context) = self.context(&record.id)
+        {
+            // Not the login's variables, which an address could carry off.
+            let env = variables::of_workspace(&context, false, Some("".as_ref()));
+            previews
+                .iter_mut()
+                .for_each(|preview| preview.url = variables::expand(&preview.url, &env));
+            previews.retain(|preview| record.port.is_some() || !preview.url.contains('$'));
+        }
+        let default = facts.settings.default_script();
+        let (first, others): (Vec<_>, Vec<_>) =
+            runs.iter().partition(|run| Some(&run.script) == default.as_ref());
+        for run in first.into_iter().chain(others) {
+            let url = run.url.clone().filter(|url| !previews.iter().any(|other| other.url == *url));
+            previews.extend(url.map(|url| Preview { name: Some(run.id.clone()), url }));
+        }
+        previews
     }
 
     /// Whether every window should show the repository, and not only those that have it open.
@@ -87,7 +128,7 @@ impl Model {
     }
 
     /// For a window whose folders are in the `own` repositories and the `current` workspaces.
-    pub fn state(&self, own: &[String], current: &[String]) -> State {
+    pub fn state(&self, caller: Caller, own: &[String], current: &[String]) -> State {
         let repositories = self.stored.repositories.values();
         let mut shown: Vec<_> =
             repositories.filter(|r| own.contains(&r.id) || self.is_in_use(r)).collect();
@@ -99,6 +140,11 @@ impl Model {
             trusted: repository.is_trusted(),
             workspaces: self.views(repository),
         });
-        State { repositories: repositories.collect(), current: current.to_vec() }
+        let is_active = |id: &&String| {
+            self.stored.workspaces.get(*id).is_some_and(|w| w.phase.saved().is_none())
+        };
+        let facts = current.first().filter(is_active).and_then(|id| self.facts.get(id));
+        let settings = facts.map(|facts| settings::as_seen_by(caller, &facts.settings));
+        State { repositories: repositories.collect(), current: current.to_vec(), settings }
     }
 }

@@ -11,25 +11,19 @@ use std::{
 
 use notify::{EventKindMask, RecursiveMode, Watcher as _};
 use tokio::sync::{mpsc, watch};
-use workbay_protocol::{Place, State, methods};
+use workbay_protocol::{Caller, Place, State, methods};
+
+use workbay_settings::USER_FILE;
 
 use crate::{Engine, blocking, store::Phase};
 
-const SETTINGS_FOLDERS: [&str; 3] = [".workbay", ".micromanager", ".conductor"];
-const FILES_OF_INTEREST: [&str; 7] = [
-    "HEAD",
-    "gitdir",
-    "worktrees",
-    ".git",
-    "conductor.json",
-    "settings.toml",
-    "settings.local.toml",
-];
+const GITS_FILES: [&str; 4] = ["HEAD", "gitdir", "worktrees", ".git"];
 /// An editor's save or a git command is a burst of events.
 const SETTLE: Duration = Duration::from_millis(30);
 
 pub struct Subscription {
     engine: Engine,
+    caller: Caller,
     repositories: Vec<String>,
     current: Vec<String>,
     changes: watch::Receiver<()>,
@@ -41,7 +35,7 @@ impl Subscription {
     pub async fn next(&mut self) -> State {
         loop {
             self.changes.mark_unchanged();
-            let state = self.engine.model().state(&self.repositories, &self.current);
+            let state = self.engine.model().state(self.caller, &self.repositories, &self.current);
             if self.last.as_ref() != Some(&state) {
                 return self.last.insert(state).clone();
             }
@@ -52,7 +46,7 @@ impl Subscription {
 
 impl Engine {
     /// Folders that are in no repository are passed over.
-    pub fn subscribe(&self, call: methods::Subscribe) -> Subscription {
+    pub fn subscribe(&self, caller: Caller, call: methods::Subscribe) -> Subscription {
         let (mut repositories, mut current) = (Vec::new(), Vec::new());
         for dir in call.folders {
             let place = Place { dir, workspace: None };
@@ -60,12 +54,12 @@ impl Engine {
                 .extend(self.locate_repository(&place).map(|(repository, _)| repository.id));
             current.extend(self.locate(&place).map(|context| context.workspace.id));
         }
-        let shown = self.model().state(&repositories, &current).repositories;
+        let shown = self.model().state(caller, &repositories, &current).repositories;
         shown.iter().for_each(|repository| self.refresh_quietly(&repository.id));
         let watcher = self.watcher.get_or_init(|| Watcher::start(self.clone()));
         repositories.iter().for_each(|id| _ = watcher.opened.send(id.clone()));
         let changes = self.changed.subscribe();
-        Subscription { engine: self.clone(), repositories, current, changes, last: None }
+        Subscription { engine: self.clone(), caller, repositories, current, changes, last: None }
     }
 
     fn refresh_quietly(&self, repository: &str) {
@@ -74,20 +68,34 @@ impl Engine {
         }
     }
 
-    /// Each folder to watch, with its repository.
-    fn folders_to_watch(&self, opened: &HashSet<String>) -> HashMap<PathBuf, String> {
+    /// Each folder to watch, with the repositories that it bears on.
+    fn folders_to_watch(&self, opened: &HashSet<String>) -> HashMap<PathBuf, Vec<String>> {
         let model = self.model();
-        let mut folders = HashMap::new();
+        let mut folders = HashMap::<_, Vec<_>>::new();
         let repositories = model.stored.repositories.values();
         for repository in repositories.filter(|r| opened.contains(&r.id) || model.is_in_use(r)) {
             let mut own =
                 vec![repository.common_dir.clone(), repository.common_dir.join("worktrees")];
             let workspaces = model.stored.workspaces_of(&repository.id);
             for workspace in workspaces.filter(|workspace| workspace.phase == Phase::Active) {
-                own.extend([workspace.path.clone(), workspace.git_dir.clone()]);
-                own.extend(SETTINGS_FOLDERS.map(|name| workspace.path.join(name)));
+                own.push(workspace.git_dir.clone());
+                let lockfiles =
+                    workspace.lockfiles.iter().flat_map(|files| files.keys().map(PathBuf::as_path));
+                let files = workbay_settings::file_names().filter(|name| *name != USER_FILE);
+                let files: Vec<&Path> = files.map(Path::new).collect();
+                let folders: HashSet<_> = files
+                    .into_iter()
+                    .chain(lockfiles)
+                    .flat_map(|file| file.ancestors().skip(1))
+                    .collect();
+                own.extend(folders.into_iter().map(|folder| workspace.path.join(folder)));
             }
-            folders.extend(own.into_iter().map(|folder| (folder, repository.id.clone())));
+            let users =
+                std::env::home_dir().unwrap_or_default().join(USER_FILE.trim_start_matches("~/"));
+            own.extend(users.parent().map(Path::to_owned));
+            for folder in own {
+                folders.entry(folder).or_default().push(repository.id.clone());
+            }
         }
         folders
     }
@@ -111,7 +119,10 @@ impl Watcher {
 }
 
 fn is_of_interest(path: &Path) -> bool {
-    FILES_OF_INTEREST.iter().chain(&SETTINGS_FOLDERS).any(|name| path.ends_with(name))
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    GITS_FILES.contains(&name)
+        || workbay_suggest::is_lockfile(name)
+        || workbay_settings::file_names().any(|file| file.split('/').any(|part| part == name))
         || path.parent().is_some_and(|parent| parent.ends_with("worktrees"))
 }
 
@@ -126,7 +137,7 @@ async fn follow_disk(
     };
     let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
     let mut watcher = notify::RecommendedWatcher::new(on_event, config)?;
-    let mut watched: HashMap<PathBuf, String> = HashMap::new();
+    let mut watched: HashMap<PathBuf, Vec<String>> = HashMap::new();
     let (mut opened, mut changes) = (HashSet::new(), engine.changed.subscribe());
     let mut seen_generation = None;
     loop {
@@ -137,7 +148,7 @@ async fn follow_disk(
             Some(first) = hints.recv() => {
                 tokio::time::sleep(SETTLE).await;
                 for path in std::iter::once(first).chain(std::iter::from_fn(|| hints.try_recv().ok())) {
-                    stale.extend(path.ancestors().find_map(|folder| watched.get(folder)).cloned());
+                    stale.extend(path.ancestors().find_map(|folder| watched.get(folder)).into_iter().flatten().cloned());
                     // A folder that was replaced has lost its watch.
                     watched.remove(&path);
                 }
@@ -149,14 +160,16 @@ async fn follow_disk(
             for (path, _) in watched.extract_if(|path, _| !wanted.contains_key(path)) {
                 _ = watcher.unwatch(&path);
             }
-            for (path, repository) in wanted {
-                if !watched.contains_key(&path)
-                    && watcher.watch(&path, RecursiveMode::NonRecursive).is_ok()
-                {
+            for (path, repositories) in wanted {
+                if !watched.contains_key(&path) {
+                    if !path.is_dir() || watcher.watch(&path, RecursiveMode::NonRecursive).is_err()
+                    {
+                        continue;
+                    }
                     // It may have changed before the watch began.
-                    stale.insert(repository.clone());
-                    watched.insert(path, repository);
+                    stale.extend(repositories.clone());
                 }
+                watched.insert(path, repositories);
             }
         });
         stale.iter().for_each(|repository| engine.refresh_quietly(repository));

@@ -43,6 +43,12 @@ impl Objects {
         Ok(files.collect())
     }
 
+    /// The files and folders at the top of `commit`.
+    pub fn top_names(&self, commit: &str) -> Vec<String> {
+        let Ok(tree) = self.tree(commit) else { return Vec::new() };
+        tree.iter().flatten().map(|entry| entry.filename().to_string()).collect()
+    }
+
     /// The blob of the regular file at `path` in `commit`.
     pub fn blob_at(&self, commit: &str, path: &Path) -> Option<String> {
         let entry = self.tree(commit).ok()?.lookup_entry_by_path(path).ok()??;

@@ -47,6 +47,10 @@ impl Git {
         Ok(Self { program, env, trusted })
     }
 
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
     pub fn at(&self, dir: &Path) -> Result<Session> {
         let config = vec![("checkout.workers".to_owned(), "0".to_owned())];
         let mut session = Session { git: self.clone(), dir: dir.to_owned(), config };

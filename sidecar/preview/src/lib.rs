@@ -32,6 +32,13 @@ pub fn held_by(pids: &[u32]) -> BTreeSet<(u16, u32)> {
         .collect()
 }
 
+/// The name and id of a process that listens on `port`.
+pub fn holder_of(port: u16) -> Option<String> {
+    let mut sockets = listeners::get_all().ok()?.into_iter();
+    let socket = sockets.find(|s| s.state == SocketState::Listen && s.socket.port() == port)?;
+    Some(format!("{} (pid {})", socket.process.name, socket.process.pid))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

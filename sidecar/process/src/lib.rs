@@ -13,7 +13,7 @@ pub use child::{Ending, Process};
 pub use keeper::Job;
 pub use listening::PortFinder;
 pub use output::{Console, LogFile, Viewer};
-pub use own_program::close_inherited_files;
+pub use own_program::{close_inherited_files, helper_command};
 pub use shell::script_shell;
 
 pub type Environment = std::collections::BTreeMap<String, String>;

@@ -1,22 +1,29 @@
 //! What clients and the sidecar say to each other. Depends on no other Workbay crate.
 
+mod doctor;
 mod error;
 pub mod methods;
 mod run;
 mod settings;
+mod suggestion;
 mod trust;
 #[cfg(test)]
 mod typescript;
 mod workspace;
 
+pub use doctor::{Diagnosis, Finding};
 pub use error::{Error, ErrorKind, IoContext, Result};
 pub use run::{Exit, ExitReason, Run, RunStatus, ScriptKey, SparedProcess, TerminalSize};
-pub use settings::{Diagnostic, Origin, RunMode, RunScript, Script, Settings, Severity, Variable};
+pub use settings::{
+    Diagnostic, Entry, EntryGroup, EntryState, Origin, Position, Preview, RunMode, RunScript,
+    Script, Settings, Severity, Shadowed, Variable,
+};
+pub use suggestion::{Suggestion, SuggestionKind, Suggestions};
 pub use trust::{Caller, Review, ReviewItem};
 pub use workspace::{
-    Activity, Changes, Loss, Place, Repository, ScriptSummary, State, Workspace, WorkspaceKind,
-    WorkspaceState,
+    Activity, Changes, Imported, Loss, Place, Repository, ScriptSummary, State, Workspace,
+    WorkspaceKind, WorkspaceState,
 };
 
 /// Raised whenever a client and a sidecar of different numbers would misread each other.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;

@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, path::PathBuf};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use ts_rs::TS;
 
-use crate::{Loss, Place, Review, Run, ScriptKey, Settings, State, TerminalSize, Workspace};
+use crate::{
+    Diagnosis, Imported, Loss, Place, Review, Run, ScriptKey, Settings, State, Suggestions,
+    TerminalSize, Workspace,
+};
 
 pub trait Method: Serialize + DeserializeOwned + Send + 'static {
     const NAME: &'static str;
@@ -57,10 +60,18 @@ methods! {
     "workspace/restore": Restore { place: Place, size: Option<TerminalSize> } -> Workspace;
     "workspace/loss": PreviewDelete { place: Place } -> Loss;
     "workspace/delete": Delete { place: Place } -> Loss;
+    "workspace/import-conductor": ImportConductor { place: Place } -> Imported;
+    /// Asks the login shell afresh.
+    "workspace/doctor": Doctor { place: Place } -> Diagnosis;
 
     "settings/get": GetSettings { place: Place } -> Settings;
     /// Sets an override, or removes it when there is no value.
     "settings/override": Override { place: Place, key: String, value: Option<String> } -> Settings;
+
+    /// The names of the files that the language server helps with.
+    "settings/file-names": FileNames {} -> Vec<String>;
+    /// Also writes those of the suggestions whose ids are in `write`.
+    "settings/suggest": Suggest { place: Place, write: Vec<String> } -> Suggestions;
 
     /// With `start`, reviews the workspace that would be created from it.
     "trust/review": GetReview { place: Place, start: Option<StartPoint> } -> Review;
@@ -137,7 +148,7 @@ pub struct Sidecar {
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Event {
     State {
-        state: State,
+        state: Box<State>,
     },
     Output {
         text: String,

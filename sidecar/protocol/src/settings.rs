@@ -1,7 +1,9 @@
-use std::{fmt, path::PathBuf};
+use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+
+use crate::ScriptKey;
 
 /// The settings in effect in one workspace.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -11,12 +13,72 @@ pub struct Settings {
     pub archive: Option<Script>,
     pub check: Option<Script>,
     pub run_mode: RunMode,
-    pub run_mode_origin: Option<Origin>,
+
     pub run: Vec<RunScript>,
     pub variables: Vec<Variable>,
     /// The dotted keys that have an override.
     pub overrides: Vec<String>,
+    pub entries: Vec<Entry>,
+    /// Where each source was read from: the workspace, the root or the home folder.
+    pub files: BTreeMap<String, PathBuf>,
     pub diagnostics: Vec<Diagnostic>,
+}
+
+/// One line of the settings, as people are shown them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Entry {
+    pub group: EntryGroup,
+    /// The dotted key that overrides it, if one does.
+    pub key: Option<String>,
+    pub title: String,
+    pub value: String,
+    #[serde(flatten)]
+    pub origin: Origin,
+    pub script: Option<ScriptKey>,
+    pub state: EntryState,
+    pub remarks: Vec<String>,
+    /// There is an override at or under `key`.
+    pub overridden: bool,
+    /// What lower layers have for it, highest first.
+    pub shadows: Vec<Shadowed>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum EntryGroup {
+    Scripts,
+    Variables,
+    Options,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum EntryState {
+    InEffect,
+    /// By `enabled = false`.
+    Off,
+    Unused,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Shadowed {
+    pub value: String,
+    #[serde(flatten)]
+    pub origin: Origin,
+}
+
+/// A page to open in a browser.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Preview {
+    pub name: Option<String>,
+    pub url: String,
+}
+
+/// Both count from 1, and columns are UTF-16 units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -59,11 +121,15 @@ pub struct RunScript {
     pub script: Script,
     pub default: bool,
     pub hidden: bool,
+    /// A Lucide icon's name.
+    pub icon: Option<String>,
     pub cwd: Option<String>,
+    /// For this script alone.
+    pub variables: Vec<Variable>,
     pub ready_timeout: u32,
     pub stop_timeout: u32,
     /// Where each field that is set came from, by its key in the file.
-    pub origins: std::collections::BTreeMap<String, Origin>,
+    pub origins: BTreeMap<String, Origin>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -89,6 +155,8 @@ pub struct Diagnostic {
     /// Where the file was read from: the workspace or the root.
     pub path: Option<PathBuf>,
     pub line: u32,
+    /// From the first character at fault to just after the last.
+    pub span: [Position; 2],
     pub severity: Severity,
     pub message: String,
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Diagnostic, Run, ScriptKey};
+use crate::{Diagnostic, Preview, Run, ScriptKey, Settings};
 
 /// Picks a workspace: the one that holds `dir`, unless `workspace` names another.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -20,6 +20,8 @@ pub struct State {
     pub repositories: Vec<Repository>,
     /// Ids of the workspaces that hold the window's folders.
     pub current: Vec<String>,
+    /// Those of the first of them.
+    pub settings: Option<Settings>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -55,9 +57,15 @@ pub struct Workspace {
     pub check: Option<Run>,
     pub archive: Option<Run>,
     pub runs: Vec<Run>,
+    /// Its `preview_urls`, then where its runs listen.
+    pub previews: Vec<Preview>,
+    /// Says which lockfiles have changed since setup ran.
+    pub stale_setup: Option<String>,
+    /// What came of each toolchain that it asks for.
+    pub toolchains: Vec<String>,
     pub changes: Option<Changes>,
     pub diagnostics: Vec<Diagnostic>,
-    /// What the user should know about the last create, archive or restore.
+    /// What the user should know about the last create, setup, archive or restore.
     pub notes: Vec<String>,
 }
 
@@ -111,6 +119,8 @@ pub struct ScriptSummary {
     pub id: String,
     pub script: ScriptKey,
     pub default: bool,
+    /// A Lucide icon's name.
+    pub icon: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -127,4 +137,10 @@ pub struct Loss {
     pub files: u32,
     pub commits: u32,
     pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Imported {
+    pub workspaces: Vec<Workspace>,
+    pub notes: Vec<String>,
 }

@@ -1,25 +1,60 @@
 //! Decides which checkout each settings file is read from.
 
 use std::{
+    collections::BTreeMap,
     fs,
     io::{self, Read},
     path::{Path, PathBuf},
 };
 
-use crate::FILES;
+use workbay_protocol::{Error, ErrorKind, Result};
+
+use crate::{USER_FILE, file_names, layer::Layer};
 
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
+/// Lists the ignored files to copy, in place of `file_include_globs`.
+pub const INCLUDE_FILE: &str = ".worktreeinclude";
+pub const DEFAULT_INCLUDE_GLOBS: &str = ".env*";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct File {
     /// `None` when it was read from a commit.
     pub path: Option<PathBuf>,
-    pub bytes: io::Result<Vec<u8>>,
+    /// Or why it has none.
+    pub(crate) bytes: std::result::Result<Vec<u8>, String>,
+    /// The workspace lacks it, and this is the root's.
+    pub(crate) is_borrowed: bool,
+}
+
+impl File {
+    /// `bytes` may be cut short anywhere past [`MAX_FILE_BYTES`].
+    pub fn new(path: Option<PathBuf>, bytes: io::Result<Vec<u8>>) -> Self {
+        let bytes = match bytes {
+            Err(error) => Err(format!("the file cannot be read: {error}")),
+            Ok(bytes) if bytes.len() as u64 > MAX_FILE_BYTES => {
+                Err("the file is larger than the limit of 1 MiB".to_owned())
+            }
+            Ok(bytes) => Ok(bytes),
+        };
+        Self { path, bytes, is_borrowed: false }
+    }
+
+    /// Without a BOM or CRLF line ends.
+    pub fn text(&self) -> Result<String> {
+        let bytes = self.bytes.as_ref().map_err(|cause| {
+            let path = self.path.as_deref().unwrap_or(Path::new("")).display();
+            let hint = "Fix that file, then try again.";
+            Error::new(ErrorKind::Settings, format!("{path}: {cause}."), hint)
+        })?;
+        Ok(encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n"))
+    }
 }
 
 /// A checkout, or a commit that is about to become one.
 pub trait Source {
     fn file(&self, name: &str) -> Option<File>;
+    /// The files and folders at its top.
+    fn names(&self) -> Vec<String>;
 }
 
 pub struct Folder<'a>(pub &'a Path);
@@ -35,7 +70,12 @@ impl Source for Folder<'_> {
             Ok(metadata) if !metadata.is_file() => Err(io::Error::other("not a regular file")),
             Ok(_) => read_just_past_the_limit(&path),
         };
-        Some(File { path: Some(path), bytes })
+        Some(File::new(Some(path), bytes))
+    }
+
+    fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.0).into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
     }
 }
 
@@ -45,19 +85,44 @@ fn read_just_past_the_limit(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The files in effect, in the order of [`FILES`].
-///
-/// One that the workspace lacks comes from the root if it is untracked there, or if the workspace
-/// has none at all: a branch that deleted a tracked file meant to.
-pub fn gather(
-    workspace: &dyn Source,
-    root: &dyn Source,
-    is_tracked_in_root: &dyn Fn(&str) -> bool,
-) -> [Option<File>; FILES.len()] {
-    let mut files = FILES.map(|name| workspace.file(name));
-    let has_none = files.iter().all(Option::is_none);
-    for (file, name) in files.iter_mut().zip(FILES).filter(|(file, _)| file.is_none()) {
-        *file = root.file(name).filter(|_| has_none || !is_tracked_in_root(name));
+/// The settings files that there are.
+#[derive(Clone, Debug, Default)]
+pub struct Files(pub(crate) BTreeMap<Layer, File>);
+
+impl Files {
+    pub fn of(checkout: &dyn Source) -> Self {
+        let top = checkout.names();
+        let may_exist = |name: &&str| {
+            *name != USER_FILE && top.iter().any(|entry| name.split('/').next() == Some(entry))
+        };
+        let found = file_names().filter(may_exist);
+        Self(found.filter_map(|name| Some((Layer::named(name), checkout.file(name)?))).collect())
     }
-    files
+
+    pub fn of_user(home: &Path) -> Self {
+        let file = Folder(home).file(USER_FILE.trim_start_matches("~/"));
+        Self(file.map(|file| (Layer::named(USER_FILE), file)).into_iter().collect())
+    }
+
+    /// One that the workspace lacks comes from the root if it is untracked there, or if the
+    /// workspace has none at all: a branch that deleted a tracked file meant to.
+    pub fn borrow_from(&mut self, root: &Self, is_tracked_in_root: &dyn Fn(&str) -> bool) {
+        let has_none = self.0.is_empty();
+        for (layer, file) in &root.0 {
+            if !self.0.contains_key(layer) && (has_none || !is_tracked_in_root(layer.source())) {
+                self.0.insert(*layer, File { is_borrowed: true, ..file.clone() });
+            }
+        }
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        for (layer, file) in &other.0 {
+            self.0.entry(*layer).or_insert_with(|| file.clone());
+        }
+    }
+
+    /// `name` is one of [`file_names`].
+    pub fn insert(&mut self, name: &str, file: File) {
+        self.0.insert(Layer::named(name), file);
+    }
 }

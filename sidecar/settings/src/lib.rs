@@ -1,19 +1,34 @@
 //! Settings files in, one resolved model out, each value with its origin. Runs nothing.
 
-mod conductor;
 mod document;
+pub mod editing;
+mod entries;
 mod files;
+mod formats;
+mod keys;
 mod layer;
+mod macos;
 mod merged;
 mod overrides;
 mod reader;
+mod resolve;
 mod resolved;
+mod schema;
+mod servers;
+pub mod shell;
 #[cfg(test)]
 mod tests;
+mod text;
 mod user;
+mod variable_files;
 
-pub use files::{File, Folder, MAX_FILE_BYTES, Source, gather};
-pub use layer::{FILES, Target};
+pub use document::parse_json;
+pub use files::{DEFAULT_INCLUDE_GLOBS, File, Files, Folder, INCLUDE_FILE, MAX_FILE_BYTES, Source};
+pub use layer::{Machine, OWN_FILE, Target, USER_FILE, file_names};
 pub use overrides::Overrides;
-pub use resolved::{PORTS_PER_WORKSPACE, Resolved, STOP_TIMEOUT, resolve};
+pub use resolve::resolve;
+pub use resolved::{PORTS_PER_WORKSPACE, Resolved, STOP_TIMEOUT};
+pub use schema::json_schema;
+pub use servers::Server;
 pub use user::UserSettings;
+pub use variable_files::VariableFiles;

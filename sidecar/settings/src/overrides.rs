@@ -1,15 +1,20 @@
 //! The user's own settings for a repository, by dotted key.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use workbay_protocol::{Error, ErrorKind, Result};
 
 use crate::{
-    Target,
-    document::{Node, Text, Value},
+    Files, Machine,
+    document::{Node, Value},
+    formats::SINGLE_RUN_ID,
+    keys,
     layer::Layer,
     merged::Merged,
     reader::Reader,
+    text::Text,
 };
 
 const MAX_KEY_PARTS: usize = 8;
@@ -31,11 +36,13 @@ impl Overrides {
             let stop = if problem.ends_with('?') { "" } else { "." };
             Err(Error::new(ErrorKind::Settings, format!("Cannot set {key}: {problem}{stop}"), hint))
         };
+        let key = if key == "scripts.run" { "scripts.run.default" } else { key };
         let parts = split(key);
         if parts.len() > MAX_KEY_PARTS || parts.contains(&"") {
             return refuse("that is not a dotted key");
         }
-        let mut reader = Reader::new(Layer::Overrides, Target::Local, None);
+        let no_files = Files::default();
+        let mut reader = Reader::new(&no_files, Machine::THIS);
         reader.settings_toml(&document(key, value), &mut Merged::default());
         if let Some(diagnostic) = reader.diagnostics.first() {
             return refuse(diagnostic.message.trim_end_matches(" is ignored"));
@@ -61,38 +68,56 @@ impl Overrides {
         Ok(())
     }
 
-    /// One document a key, oldest first.
-    pub(crate) fn documents(&self) -> impl Iterator<Item = Node> {
-        self.0.iter().map(|(key, value)| document(key, value))
+    /// Oldest first, so that the latest of two spellings wins.
+    pub(crate) fn read(&self, reader: &mut Reader<'_>) -> Merged {
+        let mut merged = Merged::default();
+        reader.layer = Layer::Overrides;
+        self.0
+            .iter()
+            .for_each(|(key, value)| reader.settings_toml(&document(key, value), &mut merged));
+        merged
+    }
+
+    /// Each overridden key and the keys above it.
+    pub(crate) fn prefixes(&self) -> HashSet<String> {
+        let prefixes = |key: &String| {
+            let parts: Vec<_> = split(key).into_iter().map(key_part).collect();
+            (1..=parts.len()).map(move |length| parts[..length].join("."))
+        };
+        self.0.keys().flat_map(prefixes).collect()
     }
 }
 
-/// Splits at dots, except between double quotes.
+/// A name as one part of a dotted key.
+pub(crate) fn key_part(name: &str) -> String {
+    if name.contains('.') { format!("\"{name}\"") } else { name.to_owned() }
+}
+
+/// Splits at dots, except between double quotes, and spells out the short forms, so that each
+/// setting has one key.
 fn split(key: &str) -> Vec<&str> {
     let mut quoted = false;
     let parts = key.split(|c| {
         quoted ^= c == '"';
         c == '.' && !quoted
     });
-    parts.map(|part| part.trim_matches('"')).collect()
+    let mut parts: Vec<_> = parts.map(|part| part.trim_matches('"')).collect();
+    if let ["scripts", "run", "command" | "enabled"] = parts[..] {
+        parts.insert(2, SINGLE_RUN_ID);
+    }
+    parts
 }
 
+/// A value is text unless its key takes none, or it is a list and its key takes one.
 fn document(key: &str, value: &str) -> Node {
     let parts = split(key);
-    let is_literal = match parts[..] {
-        ["ports", _] | ["scripts", _, "enabled"] => true,
-        ["scripts", "run", _, "available_in"] => value.starts_with('['),
-        ["scripts", "run", _, field] => matches!(
-            field,
-            "enabled" | "default" | "hide" | "args" | "ready_timeout" | "stop_timeout"
-        ),
-        _ => false,
-    };
-    let literal = || Text::decode(value.as_bytes()).ok()?.parse_json().ok();
-    let text = Node { line: 1, value: Value::Text(value.to_owned()) };
-    let leaf = is_literal.then(literal).flatten().unwrap_or(text);
-    parts.iter().rev().fold(leaf, |node, part| Node {
-        line: 1,
-        value: Value::Table(vec![((*part).to_owned(), node)]),
-    })
+    let is_literal = keys::OWN
+        .at(&parts)
+        .is_some_and(|key| !key.takes("string") || key.takes("array") && value.starts_with('['));
+    let literal = is_literal.then(|| Text::new(value).parse_json().ok()).flatten();
+    let leaf = literal.unwrap_or_else(|| Node::new(Value::Text(value.to_owned())));
+    parts
+        .iter()
+        .rev()
+        .fold(leaf, |node, part| Node::new(Value::Table(vec![((*part).to_owned(), node)])))
 }

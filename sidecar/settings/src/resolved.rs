@@ -1,17 +1,16 @@
-//! Turns the merged layers into the settings in effect.
+//! The settings in effect.
 
 use std::collections::BTreeMap;
 
 use workbay_protocol::{
-    Diagnostic, Error, ErrorKind, Origin, Result, RunScript, Script, ScriptKey, Settings, Severity,
-    Variable,
+    Diagnostic, Error, ErrorKind, Origin, Preview, Result, RunScript, Script, ScriptKey, Settings,
+    Severity, Variable,
 };
 
 use crate::{
-    FILES, File, Overrides, Target,
-    document::{SyntaxError, Text},
+    Server, USER_FILE, VariableFiles,
     layer::Layer,
-    merged::{Field, Merged, RunFields, ScriptFields, Set},
+    merged::{Kind, Merged, RunFields, Set, Variables, is},
     reader::Reader,
 };
 
@@ -25,96 +24,62 @@ pub struct Resolved {
     pub settings: Settings,
     /// Offsets in the workspace's block of ports, by the name that their variable ends in.
     pub ports: Vec<(String, u16)>,
+    /// `None` leaves the default.
     pub include_globs: Option<String>,
+    /// The default run script starts after setup.
+    pub auto_run: bool,
+    /// Their variables are yet to be expanded.
+    pub previews: Vec<Preview>,
+    pub variable_files: Option<VariableFiles>,
+    /// The variables of the tools whose files are present, each with Workbay's of the same value.
+    pub aliases: Vec<(&'static str, &'static str)>,
+    /// By the id of their run script.
+    pub servers: BTreeMap<String, Server>,
 }
 
-pub fn resolve(overrides: &Overrides, files: &[Option<File>], target: Target) -> Resolved {
-    let mut merged = Merged::default();
-    let mut diagnostics = Vec::new();
-    for (index, file) in files.iter().enumerate().rev() {
-        let Some(file) = file else { continue };
-        let mut reader = Reader::new(Layer::File(index), target, file.path.as_deref());
-        if let Err(error) = read(&mut reader, FILES[index], file, &mut merged) {
-            reader.report(Severity::Error, error.line, error.message);
-        }
-        diagnostics.splice(0..0, reader.diagnostics);
-    }
-    let mut reader = Reader::new(Layer::Overrides, target, None);
-    for document in overrides.documents() {
-        reader.settings_toml(&document, &mut merged);
-    }
-    diagnostics.splice(0..0, reader.diagnostics);
+pub(crate) fn script(command: Option<&Set<String>>) -> Option<Script> {
+    command.map(|set| Script { command: set.value.clone(), origin: set.origin() })
+}
 
-    let variables = merged.variables.into_iter().map(|(name, set)| Variable {
-        name,
+pub(crate) fn variables(variables: &Variables) -> Vec<Variable> {
+    let variable = |(name, set): (&String, &Set<Option<String>>)| Variable {
+        name: name.clone(),
+        value: set.value.clone(),
         origin: set.origin(),
-        value: set.value,
-    });
-    let settings = Settings {
-        setup: script(&merged.setup),
-        archive: script(&merged.archive),
-        check: script(&merged.check),
-        run_mode: merged.run_mode.as_ref().map(|set| set.value).unwrap_or_default(),
-        run_mode_origin: merged.run_mode.as_ref().map(Set::origin),
-        run: run_scripts(merged.run.into_iter().collect()),
-        variables: variables.collect(),
-        overrides: overrides.keys(),
-        diagnostics,
     };
-    Resolved {
-        settings,
-        ports: merged.ports.into_iter().collect(),
-        include_globs: merged.include_globs.map(|set| set.value),
-    }
+    variables.iter().map(variable).collect()
 }
 
-fn read(
-    reader: &mut Reader<'_>,
-    name: &str,
-    file: &File,
-    merged: &mut Merged,
-) -> std::result::Result<(), SyntaxError> {
-    let bytes = file.bytes.as_ref().map_err(|error| SyntaxError {
-        line: 1,
-        message: format!("the file cannot be read: {error}"),
-    })?;
-    let text = Text::decode(bytes)?;
-    if name.ends_with(".json") {
-        reader.conductor_json(&text.parse_json()?, merged);
-    } else {
-        reader.settings_toml(&text.parse_toml()?, merged);
-    }
-    Ok(())
+pub(crate) fn named_ports(reader: &mut Reader<'_>, merged: &Merged) -> Vec<(String, u16)> {
+    let is_free = |offset: &u16| !merged.ports.values().any(|set| set.value == Some(*offset));
+    let mut free = (1..PORTS_PER_WORKSPACE).filter(is_free);
+    let named = merged.ports.iter().filter_map(|(name, set)| {
+        let offset = set.value.or_else(|| free.next());
+        if offset.is_none() {
+            let message = format!("`{name}` gets no port: a workspace has {PORTS_PER_WORKSPACE}");
+            reader.report_in(set.layer, Severity::Warning, &set.span, message);
+        }
+        Some((name.clone(), offset?))
+    });
+    named.collect()
 }
 
-fn is(flag: &Field<bool>, value: bool) -> bool {
-    flag.as_ref().is_some_and(|set| set.value == value)
-}
-
-fn script(fields: &ScriptFields) -> Option<Script> {
-    let command = fields.command.as_ref().filter(|_| !is(&fields.enabled, false))?;
-    Some(Script { command: command.value.clone(), origin: command.origin() })
-}
-
-fn run_scripts(mut entries: Vec<(String, RunFields)>) -> Vec<RunScript> {
-    entries.retain(|(_, run)| script(&run.script).is_some() && !is(&run.available, false));
-    entries.sort_by_key(|(_, run)| run.rank);
-    let marked = entries.iter().enumerate().filter_map(|(index, (_, run))| {
+pub(crate) fn run_scripts(merged: &Merged) -> Vec<RunScript> {
+    let runs: Vec<_> = merged.run.iter().filter(|(_, run)| run.in_effect().is_some()).collect();
+    let marked = runs.iter().enumerate().filter_map(|(index, (_, run))| {
         let default = run.default.as_ref().filter(|set| set.value)?;
         // Whoever hides the shared default on their machine does not want Run to start it.
         let hidden_above = run.hide.as_ref().is_some_and(|h| h.value && h.layer < default.layer);
         (!hidden_above).then_some((default.layer, default.line, index))
     });
-    let default = marked
-        .min()
-        .map(|(_, _, index)| index)
-        .or_else(|| entries.iter().position(|(_, run)| !is(&run.hide, true)));
-    let scripts = entries.into_iter().enumerate();
-    scripts.filter_map(|(index, (id, run))| run_script(id, run, default == Some(index))).collect()
+    let default = (marked.min().map(|(_, _, index)| index))
+        .or_else(|| runs.iter().position(|(_, run)| !is(&run.hide, true)));
+    let runs = runs.into_iter().enumerate();
+    runs.filter_map(|(index, (id, run))| run_script(id, run, default == Some(index))).collect()
 }
 
-fn run_script(id: String, run: RunFields, default: bool) -> Option<RunScript> {
-    let mut script = script(&run.script)?;
+fn run_script(id: &str, run: &RunFields, default: bool) -> Option<RunScript> {
+    let mut script = script(run.in_effect())?;
     for argument in run.args.iter().flat_map(|args| &args.value) {
         script.command.truncate(script.command.trim_end().len());
         script.command += &format!(" '{}'", argument.replace('\'', r"'\''"));
@@ -125,34 +90,39 @@ fn run_script(id: String, run: RunFields, default: bool) -> Option<RunScript> {
         ("options.cwd", run.cwd.as_ref().map(Set::origin)),
         ("default", run.default.as_ref().map(Set::origin)),
         ("hide", run.hide.as_ref().map(Set::origin)),
+        ("icon", run.icon.as_ref().map(Set::origin)),
         ("available_in", run.available.as_ref().map(Set::origin)),
         ("ready_timeout", run.ready_timeout.as_ref().map(Set::origin)),
         ("stop_timeout", run.stop_timeout.as_ref().map(Set::origin)),
     ];
-    let origins: BTreeMap<_, _> =
-        origins.into_iter().filter_map(|(key, origin)| Some((key.to_owned(), origin?))).collect();
+    let origins = origins.into_iter().filter_map(|(key, origin)| Some((key.to_owned(), origin?)));
     Some(RunScript {
-        id,
+        id: id.to_owned(),
         script,
         default,
         hidden: is(&run.hide, true),
-        cwd: run.cwd.map(|set| set.value),
-        ready_timeout: run.ready_timeout.map_or(READY_TIMEOUT, |set| set.value),
-        stop_timeout: run.stop_timeout.map_or(STOP_TIMEOUT, |set| set.value),
-        origins,
+        icon: run.icon.as_ref().map(|set| set.value.clone()),
+        cwd: run.cwd.as_ref().map(|set| set.value.clone()),
+        variables: variables(&run.variables),
+        ready_timeout: run.ready_timeout.as_ref().map_or(READY_TIMEOUT, |set| set.value),
+        stop_timeout: run.stop_timeout.as_ref().map_or(STOP_TIMEOUT, |set| set.value),
+        origins: origins.collect(),
     })
 }
 
 impl Resolved {
     /// The script to start, unless a broken file might have replaced or supplied it.
     pub fn script(&self, key: &ScriptKey) -> Result<Option<&Script>> {
-        let script = match key {
-            ScriptKey::Setup => self.settings.setup.as_ref(),
-            ScriptKey::Archive => self.settings.archive.as_ref(),
-            ScriptKey::Check => self.settings.check.as_ref(),
-            ScriptKey::Run(_) => self.run_script(key).map(|run| &run.script),
+        let (kind, script) = match key {
+            ScriptKey::Setup => (Kind::Setup, self.settings.setup.as_ref()),
+            ScriptKey::Archive => (Kind::Archive, self.settings.archive.as_ref()),
+            ScriptKey::Check => (Kind::Check, self.settings.check.as_ref()),
+            ScriptKey::Run(_) => (Kind::Run, self.run_script(key).map(|run| &run.script)),
         };
-        self.refuse_if_broken_above(script.map(|script| &script.origin))?;
+        self.refuse_errors_in(|layer| {
+            layer.format().supplies.contains(&kind)
+                && script.is_none_or(|script| layer <= Layer::named(&script.origin.source))
+        })?;
         Ok(script)
     }
 
@@ -165,16 +135,16 @@ impl Resolved {
         Some(ScriptKey::Run(default.id.clone()))
     }
 
+    /// Refuses settings that cannot tell how a workspace is to be prepared.
     pub fn refuse_if_broken(&self) -> Result<()> {
-        self.refuse_if_broken_above(None)
+        self.refuse_errors_in(|layer| !layer.format().is_fallback)?;
+        self.script(&ScriptKey::Setup).map(drop)
     }
 
-    fn refuse_if_broken_above(&self, origin: Option<&Origin>) -> Result<()> {
-        let shadows = |diagnostic: &&Diagnostic| {
-            let layer = Layer::of(&Origin { source: diagnostic.file.clone(), line: None });
-            diagnostic.severity == Severity::Error && origin.is_none_or(|o| layer <= Layer::of(o))
-        };
-        let Some(broken) = self.settings.diagnostics.iter().find(shadows) else { return Ok(()) };
+    fn refuse_errors_in(&self, matters: impl Fn(Layer) -> bool) -> Result<()> {
+        let stops =
+            |d: &&Diagnostic| d.severity == Severity::Error && matters(Layer::named(&d.file));
+        let Some(broken) = self.settings.diagnostics.iter().find(stops) else { return Ok(()) };
         let hint = match &broken.path {
             Some(path) => format!("Fix {}, then try again.", path.display()),
             None => format!("Fix {} and commit it, then try again.", broken.file),
@@ -184,6 +154,19 @@ impl Resolved {
 
     /// Other tools' values are literal; Workbay's own may use variables.
     pub fn expands(variable: &Variable) -> bool {
-        Layer::of(&variable.origin).is_workbays_own()
+        Layer::named(&variable.origin.source).is_workbays_own()
+    }
+
+    /// Whether the user wrote it outside any repository.
+    pub fn is_users_own(origin: &Origin) -> bool {
+        origin.is_override() || origin.source == USER_FILE
+    }
+
+    /// Whether run scripts written into Workbay's own file would take the place of these.
+    pub fn has_fallback_run_scripts(&self) -> bool {
+        self.settings
+            .run
+            .iter()
+            .any(|run| Layer::named(&run.script.origin.source).format().is_fallback)
     }
 }

@@ -1,12 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use workbay_protocol::{Error, ErrorKind, IoContext, Result};
+use workbay_protocol::{Error, ErrorKind, Result};
 
-use crate::{
-    Folder, Source,
-    document::{SyntaxError, Text},
-};
+use crate::{Folder, Source, document::toml_error, text::Text};
 
 /// The user's `config.toml`, which holds for every repository.
 #[derive(Clone, Debug, Deserialize)]
@@ -35,10 +32,11 @@ impl UserSettings {
         const NAME: &str = "config.toml";
         let Some(file) = Folder(folder).file(NAME) else { return Ok(Self::default()) };
         let path = folder.join(NAME);
-        let parsed = Text::decode(&file.bytes.context("read", &path)?)
-            .and_then(|text| toml::from_str(&text.content).map_err(|e| text.toml_error(&e)));
-        parsed.map_err(|SyntaxError { line, message }| {
-            let message = format!("{}:{line}: {message}.", path.display());
+        let text = Text::new(&file.text()?);
+        toml::from_str(&text.content).map_err(|error| {
+            let error = toml_error(&error);
+            let line = text.line(error.span.start);
+            let message = format!("{}:{line}: {}.", path.display(), error.message);
             Error::new(ErrorKind::Settings, message, "Fix that line, then try again.")
         })
     }

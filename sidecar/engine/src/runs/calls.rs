@@ -43,8 +43,15 @@ impl Engine {
         {
             self.stop_runs(id, |owner| owner.instance == run.instance).await;
         }
-        let launch = Launch { size: call.size, protects_changes: is_setup, ..Launch::new(plan) };
+        let is_setting_up = self.model().run(id, &ScriptKey::Setup).is_some_and(Run::is_live);
+        let stale = context.facts.stale_setup.as_ref().filter(|_| !is_setup && !is_setting_up);
+        let intro = stale.map(|notice| format!("{notice} `workbay setup` runs it again."));
+        let launch =
+            Launch { size: call.size, protects_changes: is_setup, intro, ..Launch::new(plan) };
         self.launch(&context, launch)?;
+        if is_setup {
+            self.auto_run(&context, false);
+        }
         self.until(|model| {
             let Some(slot) = model.runs.get(id).and_then(|runs| runs.slots.get(&key)) else {
                 return Some(Err(store::gone()));
@@ -123,7 +130,10 @@ impl Model {
 fn default_script(context: &Context) -> Result<ScriptKey> {
     let settings = &context.facts.settings;
     settings.default_script().ok_or_else(|| {
-        settings.refuse_if_broken().err().unwrap_or_else(|| no_such_script(context, None))
+        settings
+            .script(&ScriptKey::Run(String::new()))
+            .err()
+            .unwrap_or_else(|| no_such_script(context, None))
     })
 }
 
@@ -140,7 +150,9 @@ fn no_such_script(context: &Context, key: Option<&ScriptKey>) -> Error {
     } else if key == "run" && !ids.is_empty() {
         format!("Its run scripts are: {}.", ids.join(", "))
     } else {
-        format!("Add `{key} = \"…\"` under `[scripts]` in .workbay/settings.toml.")
+        format!(
+            "Run `workbay init`, or add `{key} = \"…\"` under `[scripts]` in .workbay/settings.toml."
+        )
     };
     Error::new(ErrorKind::NotFound, format!("{} has no {what}.", context.workspace.name), hint)
 }

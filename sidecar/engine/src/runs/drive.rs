@@ -3,15 +3,17 @@
 use std::{sync::Arc, time::Duration};
 
 use tokio::sync::Notify;
-use workbay_process::{Console, Ending, PortFinder, Process, login::Login};
+use workbay_process::{Console, Ending, Job, PortFinder, Process, login::Login};
 use workbay_protocol::{
     Error, ErrorKind, Exit, ExitReason, Run, RunStatus, ScriptKey, SparedProcess,
 };
 
 use super::{Runs, launch::Launch, readiness, records};
-use crate::{Engine, blocking, model::Context, ports};
+use crate::{Engine, blocking, model::Context};
 
-const CTRL_C: i32 = 2;
+pub(super) const CTRL_C: i32 = 2;
+
+const COMMAND_NOT_FOUND: i32 = 127;
 
 pub(super) struct Driver {
     pub engine: Engine,
@@ -67,7 +69,7 @@ impl Driver {
             Err(no_start) => Err(no_start),
         };
         match started {
-            Ok(process) => self.supervise(process).await,
+            Ok((process, job)) => self.supervise(process, &job).await,
             Err(NoStart::Cancelled(reason)) => {
                 self.put_back_changes().await;
                 self.finish(self.exit(reason), Vec::new());
@@ -85,9 +87,21 @@ impl Driver {
         }
     }
 
-    async fn spawn(&self, login: &Login) -> Result<Process, NoStart> {
+    async fn spawn(&self, login: &Login) -> Result<(Process, Job), NoStart> {
         login.problem.iter().for_each(|problem| self.console.say(problem));
-        let mut job = self.launch.plan.job(&login.env, self.engine.layout.keepers_lock())?;
+        let (approved, is_setup) =
+            (self.launch.plan.environment(), *self.key() == ScriptKey::Setup);
+        if is_setup && !approved.needs().is_empty() {
+            self.change(|run| run.waiting_for = Some("toolchains".to_owned()));
+            self.store();
+        }
+        let (id, stop) = (self.context.id(), self.stop.notified());
+        let toolchains =
+            self.engine.provide(id, approved, &login.env, &self.console, is_setup, stop).await;
+        let toolchains = toolchains.map_err(|_| NoStart::Cancelled(ExitReason::Stopped))?;
+        let (mut job, notice) =
+            self.launch.plan.job(&login.env, &toolchains, self.engine.layout.keepers_lock())?;
+        notice.iter().for_each(|notice| self.console.say(notice));
         if self.launch.protects_changes {
             job.env.extend([self.engine.take_safety_copy(&self.context).await?]);
             let model = self.engine.model();
@@ -106,10 +120,10 @@ impl Driver {
                 (RunStatus::Running, Some(process.pid()), None);
         });
         self.store();
-        Ok(process)
+        Ok((process, job))
     }
 
-    async fn supervise(&self, mut process: Process) {
+    async fn supervise(&self, mut process: Process, job: &Job) {
         let (ending, interruption) = self.until_exit(&mut process).await;
         let natural = match ending.signal {
             None => ExitReason::Exited,
@@ -131,9 +145,11 @@ impl Driver {
             spared = process.gone().await;
         }
         self.put_back_changes().await;
-        if *self.key() == ScriptKey::Setup && reason == ExitReason::Exited && ending.code == Some(0)
-        {
-            _ = self.engine.edit(self.context.id(), |workspace| workspace.restored = false);
+        if reason == ExitReason::Exited {
+            self.explain_missing_command(ending.code, job);
+            if *self.key() == ScriptKey::Setup {
+                self.engine.setup_has_ended(&self.context, ending.code == Some(0));
+            }
         }
         let exit = Exit { code: ending.code, signal: ending.signal, ..self.exit(reason) };
         if keeps_leftovers {
@@ -154,6 +170,18 @@ impl Driver {
         self.finish(exit, spared);
     }
 
+    /// With no `set -e`, the script may have gone on to fail in another way.
+    fn explain_missing_command(&self, code: Option<i32>, job: &Job) {
+        let has_said_so = || self.exit(ExitReason::Exited).log_tail.contains("command not found");
+        if code == Some(COMMAND_NOT_FOUND) || code != Some(0) && has_said_so() {
+            let (shell, path) =
+                (job.shell.display(), job.env.get("PATH").map_or("", String::as_str));
+            self.console.say(&format!(
+                "A command was not found. The shell was {shell}, with PATH={path}\n`workbay doctor` tells more."
+            ));
+        }
+    }
+
     /// Also says why Workbay stopped the script, if it did.
     async fn until_exit(&self, process: &mut Process) -> (Ending, Option<ExitReason>) {
         let ports = self.follow_ports(process.port_finder());
@@ -170,9 +198,8 @@ impl Driver {
 
     async fn follow_ports(&self, finder: PortFinder) -> std::convert::Infallible {
         if self.key().is_run() {
-            let lease = ports::block(self.context.workspace.port.unwrap_or_default());
             readiness::follow(finder, |ports| {
-                self.change(|run| readiness::mark(run, ports, &lease))
+                self.change(|run| readiness::mark(run, ports, &self.context))
             })
             .await;
         }

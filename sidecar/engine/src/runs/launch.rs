@@ -18,6 +18,8 @@ pub(super) struct Launch {
     pub protects_changes: bool,
     /// It is a step of the create, archive or restore that the workspace is busy with.
     pub is_life_cycle: bool,
+    /// It starts only if the latest setup succeeds, even one that has already ended.
+    pub needs_setup: bool,
 }
 
 impl Launch {
@@ -29,6 +31,7 @@ impl Launch {
             limit: None,
             protects_changes: false,
             is_life_cycle: false,
+            needs_setup: false,
         }
     }
 }

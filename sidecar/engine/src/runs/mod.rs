@@ -8,6 +8,7 @@ mod records;
 mod setup;
 mod summary;
 mod terminal;
+mod toolchains;
 mod turn;
 
 use std::sync::{Arc, Weak};
@@ -18,6 +19,8 @@ pub use terminal::Attachment;
 use tokio::sync::Notify;
 use workbay_process::Console;
 use workbay_protocol::{Error, Run, RunStatus, ScriptKey};
+
+use workbay_toolchain::Provided;
 
 use crate::{Engine, model::Model, new_id};
 
@@ -30,6 +33,7 @@ pub(crate) struct Runs {
     pub owners: Vec<Owner>,
     /// The first line for a setup that is held.
     held_intro: Option<String>,
+    pub toolchains: Option<Arc<Provided>>,
 }
 
 struct Slot {

@@ -1,6 +1,6 @@
 //! The latest run of each script, kept beside its log so that both survive a restart.
 
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 
 use workbay_protocol::{Exit, ExitReason, Run, RunStatus};
 
@@ -40,7 +40,8 @@ impl Runs {
             let run = summary::with_summary(Run { background: false, stopping: false, ..run });
             (run.script.clone(), Slot { run, console: Weak::new(), refusal: None })
         });
-        Self { slots: slots.collect(), ..Self::default() }
+        let toolchains = files::read_json(&layout.toolchains(workspace)).unwrap_or_default();
+        Self { slots: slots.collect(), toolchains: toolchains.map(Arc::new), ..Self::default() }
     }
 
     /// A full disk must not keep a run from being stopped, so a failure is only logged.

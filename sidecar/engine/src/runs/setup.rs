@@ -55,16 +55,38 @@ impl Engine {
                     &context,
                     Launch { size, protects_changes, intro, is_life_cycle, ..Launch::new(plan) },
                 )
+                .map(|()| self.auto_run(&context, is_life_cycle))
             }
             Verdict::Held => self.record_setup(id, intro.clone(), None),
             Verdict::NoSuchScript => {
                 self.replace_slot(id, &ScriptKey::Setup, None);
+                self.auto_run(&context, busy.is_some());
                 Ok(())
             }
         });
         if let Err(error) = started.or_else(|error| self.record_setup(id, intro, Some(error))) {
             tracing::warn!(%error, "could not start setup");
         }
+    }
+
+    /// Starts the default run script if the settings ask for it. Like any run, it waits for setup.
+    pub(super) fn auto_run(&self, context: &Context, is_life_cycle: bool) {
+        let resolved = &context.facts.settings;
+        let is_wanted = resolved.auto_run && context.repository.is_trusted();
+        let Some(key) = resolved.default_script().filter(|_| is_wanted) else { return };
+        if let Ok(Verdict::Approved(plan)) = trust::judge(self, context, &key, Caller::default()) {
+            _ = self
+                .launch(context, Launch { is_life_cycle, needs_setup: true, ..Launch::new(plan) });
+        }
+    }
+
+    pub(super) fn setup_has_ended(&self, context: &Context, succeeded: bool) {
+        let lockfiles = crate::blocking(|| self.digests.lockfiles_in(&context.workspace.path));
+        _ = self.edit(context.id(), |workspace| {
+            workspace.restored &= !succeeded;
+            workspace.lockfiles = Some(lockfiles);
+        });
+        _ = self.look_at(context.id());
     }
 
     /// Records a setup that is held or, with a `refusal`, could not start.

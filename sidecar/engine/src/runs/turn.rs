@@ -11,7 +11,9 @@ impl Driver {
         let (engine, id) = (&self.engine, self.context.id());
         let setup = |model: &Model| model.run(id, &ScriptKey::Setup).cloned();
         let follows_setup = matches!(self.key(), ScriptKey::Run(_) | ScriptKey::Check);
-        if follows_setup && setup(&engine.model()).is_some_and(|run| run.is_live()) {
+        if follows_setup
+            && setup(&engine.model()).is_some_and(|run| run.is_live() || self.launch.needs_setup)
+        {
             self.wait_visibly("setup");
             let ended = engine.until(|model| setup(model).filter(|run| !run.is_live())).await;
             if !ended.succeeded() {

@@ -1,9 +1,11 @@
 //! The gate. Nothing can be spawned without a [`Plan`], and only this module can make one.
 
+mod environment;
 mod plan;
 mod review;
 
-pub(crate) use plan::{Plan, Variables, Verdict, judge};
+pub(crate) use environment::Approved;
+pub(crate) use plan::{Plan, Verdict, judge};
 use workbay_protocol::{Caller, Error, ErrorKind, Result, Review, RunStatus, Script, methods};
 
 use crate::{Engine, files, model::Context, runs::Occasion};
@@ -40,8 +42,7 @@ impl Engine {
         let workspaces = self.model().views(&repository);
         for workspace in workspaces {
             let is_held = workspace.setup.is_some_and(|run| run.status == RunStatus::Held);
-            let was_shown =
-                |context: Context| review::covers(&review, &context.facts.settings.settings);
+            let was_shown = |context: Context| review::covers(&review, &context);
             if is_held && self.look_at(&workspace.id).is_ok_and(was_shown) {
                 self.begin_setup(&workspace.id, Occasion::Trusted);
             }
@@ -53,7 +54,7 @@ impl Engine {
         self.set_trust(&self.locate_repository(&call.place)?.0.id, false)
     }
 
-    fn set_trust(&self, repository: &str, trusted: bool) -> Result<()> {
+    pub(crate) fn set_trust(&self, repository: &str, trusted: bool) -> Result<()> {
         self.save(|stored| {
             let record = &mut stored.repositories[repository];
             (record.trusted, record.identity) = (trusted, files::identity(&record.common_dir));

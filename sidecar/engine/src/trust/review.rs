@@ -2,11 +2,16 @@
 
 use sha2::{Digest, Sha256};
 use workbay_git::OwnProgram;
-use workbay_protocol::{Place, Result, Review, ReviewItem, Settings, methods::StartPoint};
-use workbay_settings::Folder;
+use workbay_protocol::{Place, Result, Review, ReviewItem, methods::StartPoint};
+use workbay_settings::{Folder, Resolved, Source};
+use workbay_toolchain::Needs;
 
 use crate::{
-    Engine, blocking, create::resolve_start, settings::RootFiles, store::RepositoryRecord,
+    Engine, blocking,
+    create::resolve_start,
+    model::Context,
+    settings::{Commit, RootFiles},
+    store::RepositoryRecord,
 };
 
 impl Engine {
@@ -18,15 +23,17 @@ impl Engine {
         let (repository, dir) = self.locate_repository(place)?;
         let git = self.git_at(&repository, &dir).await?;
         let items = blocking(|| {
-            let files = RootFiles::new(&repository);
-            let resolved = match start {
-                Some(start) => files
-                    .resolve_commit(&resolve_start(&git.branches()?, &repository, start)?.commit)?,
-                None => files.resolve(&Folder(&dir)),
-            };
+            let start = start
+                .map(|start| resolve_start(&git.branches()?, &repository, start))
+                .transpose()?;
+            let commit =
+                start.as_ref().map(|start| Commit::open(&repository, &start.commit)).transpose()?;
+            let folder = Folder(&dir);
+            let checkout = commit.as_ref().map_or(&folder as &dyn Source, |commit| commit);
+            let resolved = RootFiles::new(&repository).resolve(checkout);
             // What a broken file asks for cannot be shown.
             resolved.refuse_if_broken()?;
-            Ok(items(&resolved.settings, git.own_programs(&repository.common_dir)?))
+            Ok(items(&resolved, checkout, git.own_programs(&repository.common_dir)?))
         })?;
         let text = items.iter().map(lay_out).collect::<Vec<_>>().join("\n");
         let review = Review {
@@ -41,15 +48,18 @@ impl Engine {
     }
 }
 
-/// Whether the user has seen all that `settings` ask for. Another branch may ask for more.
-pub(super) fn covers(review: &Review, settings: &Settings) -> bool {
+/// Whether the user has seen all that the workspace asks for. Another branch may ask for more.
+pub(super) fn covers(review: &Review, context: &Context) -> bool {
     let is_shown = |item: &ReviewItem| {
         review.items.iter().any(|shown| (&shown.title, &shown.text) == (&item.title, &item.text))
     };
-    items(settings, Vec::new()).iter().all(is_shown)
+    items(&context.facts.settings, &Folder(&context.workspace.path), Vec::new())
+        .iter()
+        .all(is_shown)
 }
 
-fn items(settings: &Settings, programs: Vec<OwnProgram>) -> Vec<ReviewItem> {
+fn items(resolved: &Resolved, checkout: &dyn Source, programs: Vec<OwnProgram>) -> Vec<ReviewItem> {
+    let settings = &resolved.settings;
     let named = [
         ("Setup script, run in each new workspace", &settings.setup),
         ("Archive script, run when a workspace is archived", &settings.archive),
@@ -58,14 +68,25 @@ fn items(settings: &Settings, programs: Vec<OwnProgram>) -> Vec<ReviewItem> {
     let named = named.into_iter().filter_map(|(title, s)| Some((title.to_owned(), s.as_ref()?)));
     let runs = settings.run.iter().map(|run| {
         let place = run.cwd.as_ref().map(|cwd| format!(", in {cwd}")).unwrap_or_default();
-        (format!("Run script {}{place}", run.id), &run.script)
+        let when = if run.default && resolved.auto_run { ", started after setup" } else { "" };
+        (format!("Run script {}{place}{when}", run.id), &run.script)
     });
     let scripts = named.chain(runs).map(|(title, s)| (title, s.command.clone(), &s.origin));
-    let variables = settings.variables.iter().map(|variable| {
-        let value = variable.value.clone().unwrap_or_else(|| "(removed)".to_owned());
-        (format!("Variable {}", variable.name), value, &variable.origin)
-    });
-    let from_files = scripts.chain(variables).filter(|(_, _, origin)| !origin.is_override());
+    let variables =
+        settings.variables.iter().chain(settings.run.iter().flat_map(|run| &run.variables));
+    let variables =
+        variables.filter(|variable| !Resolved::is_users_own(&variable.origin)).map(|variable| {
+            let value = variable.value.clone().unwrap_or_else(|| "(removed)".to_owned());
+            (format!("Variable {}", variable.name), value, &variable.origin)
+        });
+    let variable_files = resolved
+        .variable_files
+        .iter()
+        .map(|files| ("Variables from files".to_owned(), files.names.join("\n"), &files.origin));
+    let from_files = scripts
+        .chain(variables)
+        .chain(variable_files)
+        .filter(|(_, _, origin)| !origin.is_override());
     let from_files = from_files.map(|(title, text, origin)| ReviewItem {
         title,
         text,
@@ -77,7 +98,21 @@ fn items(settings: &Settings, programs: Vec<OwnProgram>) -> Vec<ReviewItem> {
         let (title, source) = (format!("Git {kind} {}", program.name), format!("git {source}"));
         ReviewItem { title, text: program.text, source }
     });
-    from_files.chain(programs).collect()
+    from_files.chain(toolchain_items(Needs::of(checkout))).chain(programs).collect()
+}
+
+fn toolchain_items(Needs { tools, mise_files }: Needs) -> Vec<ReviewItem> {
+    let others = tools.iter().filter(|need| !mise_files.contains_key(&need.file));
+    let others = others.map(|need| ReviewItem {
+        title: "Toolchain, installed if you lack it".to_owned(),
+        text: need.describe(),
+        source: need.file.clone(),
+    });
+    let others: Vec<_> = others.collect();
+    let title = || "Configuration of mise".to_owned();
+    let own =
+        mise_files.into_iter().map(|(source, text)| ReviewItem { title: title(), text, source });
+    own.chain(others).collect()
 }
 
 /// The bar keeps a script's lines from passing for headings, also where spaces are collapsed.

@@ -5,7 +5,7 @@ use std::{env, path::Path};
 
 use crate::Environment;
 
-/// Names the variables that a workspace's settings have put into an environment.
+/// Names the variables that a workspace's settings and toolchains have put into an environment.
 pub const SETTINGS_VARIABLES: &str = "WORKBAY_SETTINGS_VARIABLES";
 
 const CLIENT_PREFIXES: [&str; 16] = [

@@ -2,85 +2,148 @@
 
 mod inherited;
 mod probe;
+mod rc_files;
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::SystemTime,
-};
+use std::{fs, path::PathBuf, sync::Arc, time::Duration};
 
 pub use inherited::{SETTINGS_VARIABLES, forget_the_client};
 pub use probe::{ARGUMENT, write_environment};
-use tokio::sync::Mutex;
+use tokio::{sync::watch, task::JoinSet, time::Instant};
 
+use self::{probe::Manner, rc_files::Stamps};
 use crate::Environment;
 
-const RC_FILES: [&str; 16] = [
-    "/etc/profile",
-    "/etc/profile.d",
-    "/etc/paths.d",
-    ".profile",
-    ".bash_profile",
-    ".bash_login",
-    ".bashrc",
-    ".zshenv",
-    ".zprofile",
-    ".zshrc",
-    ".zlogin",
-    ".cshrc",
-    ".tcshrc",
-    ".login",
-    ".config/fish/config.fish",
-    ".config/fish/fish_variables",
-];
+/// How long a caller waits for the shell, with and without an earlier answer to go on with.
+const PATIENCE: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(10)];
 
 #[derive(Clone)]
 pub struct Login {
     pub env: Arc<Environment>,
     /// Why `env` is not what the login shell would give now.
     pub problem: Option<String>,
+    /// The shell that was asked, and how long it took.
+    pub shell: Option<PathBuf>,
+    pub took: Duration,
 }
 
-type Stamps = Vec<Option<(SystemTime, u64)>>;
+#[derive(Clone)]
+pub struct LoginCache {
+    state: watch::Sender<State>,
+    /// Outlasts the sidecar. Only PATH is kept there, as rc files also export secrets.
+    last_path: Arc<PathBuf>,
+}
 
 #[derive(Default)]
-pub struct LoginCache(Mutex<Option<(Stamps, Login)>>);
-
-impl LoginCache {
-    pub async fn get(&self) -> Login {
-        let mut cached = self.0.lock().await;
-        let last = cached.as_ref().map(|(_, login)| Arc::clone(&login.env));
-        let before = stamps(last.as_deref());
-        if let Some((_, login)) = cached.as_ref().filter(|(stamps, _)| *stamps == before) {
-            return login.clone();
-        }
-        let inherited = inherited::environment();
-        let login = match probe::capture(&inherited).await {
-            Ok(env) => Login { env: Arc::new(inherited::merge(&inherited, env)), problem: None },
-            Err(cause) => {
-                tracing::warn!(cause, "no login environment");
-                let instead = if last.is_some() { "its last one" } else { "Workbay's own" };
-                let problem =
-                    format!("Your login shell gave no environment ({cause}); using {instead}.");
-                Login { env: last.unwrap_or_else(|| Arc::new(inherited)), problem: Some(problem) }
-            }
-        };
-        // The stamps from before the probe, so that an edit made during it is noticed.
-        let mut current = stamps(Some(&login.env));
-        current[..RC_FILES.len()].clone_from_slice(&before[..RC_FILES.len()]);
-        *cached = Some((current, login.clone()));
-        login
-    }
+struct State {
+    last_good: Option<Arc<Environment>>,
+    attempt: Option<Attempt>,
 }
 
-fn stamps(env: Option<&Environment>) -> Stamps {
-    let home = std::env::home_dir().unwrap_or_default();
-    let zsh_dir = env.and_then(|env| env.get("ZDOTDIR")).map(Path::new);
-    let zsh_files = RC_FILES.iter().filter(|name| name.starts_with(".z"));
-    let files = (RC_FILES.iter().map(|name| home.join(name)))
-        .chain(zsh_files.filter_map(|name| Some(zsh_dir?.join(name))));
-    let stamp =
-        |file: PathBuf| fs::metadata(file).ok().and_then(|m| Some((m.modified().ok()?, m.len())));
-    files.map(stamp).collect()
+struct Attempt {
+    stamps: Stamps,
+    began: Instant,
+    outcome: Option<Login>,
+    /// Dropping it kills the shell.
+    _task: JoinSet<()>,
+}
+
+impl LoginCache {
+    pub fn new(last_path: PathBuf) -> Self {
+        Self { state: watch::Sender::default(), last_path: Arc::new(last_path) }
+    }
+
+    /// A slow shell goes on in the background, and later callers get its answer.
+    pub async fn get(&self) -> Login {
+        self.ask_unless(|attempt| attempt.stamps.are_current());
+        let patience = PATIENCE[usize::from(self.state.borrow().last_good.is_none())];
+        self.answer_within(patience).await
+    }
+
+    /// For a change that no rc file shows.
+    pub async fn get_afresh(&self) -> Login {
+        self.ask_unless(|attempt| attempt.outcome.is_none() && attempt.stamps.are_current());
+        self.answer_within(PATIENCE[1]).await
+    }
+
+    fn ask_unless(&self, will_do: impl Fn(&Attempt) -> bool) {
+        self.state.send_if_modified(|state| {
+            if !state.attempt.as_ref().is_some_and(will_do) {
+                let (mut task, began) = (JoinSet::new(), Instant::now());
+                // From before the probe, so that an edit made during it is noticed.
+                let stamps = Stamps::before_login();
+                task.spawn(self.clone().ask(began));
+                state.attempt = Some(Attempt { stamps, began, outcome: None, _task: task });
+            }
+            false
+        });
+    }
+
+    async fn answer_within(&self, patience: Duration) -> Login {
+        let mut state = self.state.subscribe();
+        let began = state.borrow().attempt.as_ref().map_or_else(Instant::now, |it| it.began);
+        let outcome = |state: &State| state.attempt.as_ref()?.outcome.clone();
+        _ = tokio::time::timeout_at(began + patience, state.wait_for(|s| outcome(s).is_some()))
+            .await;
+        let outcome = outcome(&state.borrow());
+        outcome.unwrap_or_else(|| {
+            self.stand_in(&format!("is still starting after {} seconds", patience.as_secs()), began)
+        })
+    }
+
+    async fn ask(self, began: Instant) {
+        let inherited = inherited::environment();
+        let login = |env, problem| Login {
+            env: Arc::new(inherited::merge(&inherited, env)),
+            problem,
+            shell: probe::shell(&inherited).ok(),
+            took: began.elapsed(),
+        };
+        let mut answer = probe::capture(&inherited, Manner::Interactive).await;
+        if let Err(cause) = &answer {
+            tracing::warn!(cause, "no login environment");
+            answer = probe::capture(&inherited, Manner::InsideMultiplexer).await.or(answer);
+        }
+        let login = match answer {
+            Ok(env) => login(env, None),
+            Err(cause) => {
+                let cause = format!("gave no environment ({cause})");
+                let has_better = self.state.borrow().last_good.is_some();
+                let plain = match has_better {
+                    true => None,
+                    false => probe::capture(&inherited, Manner::NotInteractive).await.ok(),
+                };
+                let problem = format!("Your login shell {cause}; using that of its profile alone.");
+                plain.map_or_else(|| self.stand_in(&cause, began), |env| login(env, Some(problem)))
+            }
+        };
+        if let Some(path) = login.env.get("PATH").filter(|_| login.problem.is_none()) {
+            _ = fs::write(&*self.last_path, path);
+        }
+        self.state.send_modify(|state| {
+            if let Some(attempt) = state.attempt.as_mut().filter(|attempt| attempt.began == began) {
+                state.last_good = login
+                    .problem
+                    .is_none()
+                    .then(|| Arc::clone(&login.env))
+                    .or(state.last_good.take());
+                attempt.stamps.add_those_of(&login.env);
+                attempt.outcome = Some(login);
+            }
+        });
+    }
+
+    fn stand_in(&self, cause: &str, began: Instant) -> Login {
+        let inherited = inherited::environment();
+        let last_path = || {
+            let mut env = inherited.clone();
+            env.insert("PATH".to_owned(), fs::read_to_string(&*self.last_path).ok()?);
+            Some((Arc::new(inherited::merge(&inherited, env)), "its last PATH"))
+        };
+        let last_good = self.state.borrow().last_good.clone().map(|env| (env, "its last one"));
+        let (env, instead) = (last_good.or_else(last_path))
+            .unwrap_or_else(|| (Arc::new(inherited.clone()), "Workbay's own"));
+        let problem =
+            Some(format!("Your login shell {cause}; for its environment, using {instead}."));
+        Login { env, problem, shell: probe::shell(&inherited).ok(), took: began.elapsed() }
+    }
 }

@@ -33,6 +33,7 @@ struct Arguments {
 
 const EXAMPLES: &str = "\
 Examples:
+  workbay init                   suggest scripts for a repository that has none
   workbay new fix-login          make a workspace and set it up
   workbay -w fix-login run       start its dev server on its own port
   cd \"$(workbay -w fix-login path)\"
@@ -90,6 +91,10 @@ fn refuse_usage(error: &clap::Error) -> ExitCode {
     ExitCode::from(2)
 }
 
+fn program() -> Result<PathBuf> {
+    std::env::current_exe().context("find", "workbay".as_ref())
+}
+
 fn definition() -> clap::Command {
     Arguments::command()
 }
@@ -124,8 +129,7 @@ impl Cli {
 
     async fn connection(&self) -> Result<&(Client, Mutex<Events>)> {
         let connect = || async {
-            let program = std::env::current_exe().context("find", "workbay".as_ref())?;
-            let (client, events) = workbay_client::connect(&Home::locate()?, &program).await?;
+            let (client, events) = workbay_client::connect(&Home::locate()?, &program()?).await?;
             Ok((client, Mutex::new(events)))
         };
         self.connection.get_or_try_init(connect).await

@@ -12,7 +12,7 @@ pub struct Output {
 }
 
 /// Names, paths and commands come from repositories, and must not drive the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }
 

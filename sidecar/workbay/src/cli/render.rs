@@ -14,6 +14,11 @@ pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     text.lines().map(|line| line.trim_end().to_owned() + "\n").collect()
 }
 
+pub fn first_line(text: &str) -> String {
+    let mut lines = text.trim().lines();
+    format!("{}{}", lines.next().unwrap_or_default(), lines.next().map_or("", |_| " …"))
+}
+
 pub fn run(run: &Run) -> String {
     format!("{}: {}", run.id, run.summary)
 }
@@ -45,7 +50,9 @@ pub fn list(workspaces: &[Workspace]) -> String {
         };
         let runs =
             workspace.runs.iter().filter(|run| run.is_live() || run.background || failed(run));
-        let runs = || setup.chain(runs).map(run).collect::<Vec<_>>().join("; ");
+        let stale =
+            workspace.stale_setup.iter().map(|_| "a lockfile has changed since setup".to_owned());
+        let runs = || setup.chain(runs).map(run).chain(stale).collect::<Vec<_>>().join("; ");
         let port = workspace.port.map_or("-".to_owned(), |port| port.to_string());
         vec![
             workspace.name.clone(),
@@ -74,13 +81,26 @@ pub fn workspace(workspace: &Workspace) -> String {
             .iter()
             .filter(|s| s.script.is_run() && workspace.run(&s.script).is_none());
         rows.extend(idle.map(|script| row(&script.id, "not started".to_owned())));
+        let is_a_runs =
+            |url: &String| workspace.runs.iter().any(|run| run.url.as_ref() == Some(url));
+        let previews = workspace.previews.iter().filter(|preview| !is_a_runs(&preview.url));
+        rows.extend(
+            previews.map(|it| row(it.name.as_deref().unwrap_or("preview"), it.url.clone())),
+        );
+        let met = workspace.toolchains.iter().filter(|line| !workspace.notes.contains(line));
+        rows.extend(met.map(|line| row("toolchain", line.clone())));
     }
     let title = if workspace.title == workspace.name {
         String::new()
     } else {
         format!(" ({})", workspace.title)
     };
-    let notes = workspace.notes.iter().map(|note| format!("note: {note}"));
+    let name = &workspace.name;
+    let stale = workspace
+        .stale_setup
+        .iter()
+        .map(|it| format!("{it} `workbay -w {name} setup` runs it again."));
+    let notes = workspace.notes.iter().cloned().chain(stale).map(|note| format!("note: {note}"));
     let remarks: String =
         notes.chain(workspace.diagnostics.iter().map(diagnostic)).map(|l| l + "\n").collect();
     format!("{}{title}\n{}{remarks}", workspace.name, table(rows))

@@ -10,10 +10,7 @@ use tokio::{
     task::{JoinSet, block_in_place},
 };
 use tower_lsp_server::{
-    Client, LanguageServer, LspService, LspServiceBuilder, Server, jsonrpc,
-    ls_types::{
-        InitializeParams, InitializeResult, ServerCapabilities, notification::Notification,
-    },
+    Client, LspService, LspServiceBuilder, Server, jsonrpc, ls_types::notification::Notification,
 };
 use workbay_engine::{Attachment, Engine};
 use workbay_protocol::{
@@ -21,7 +18,7 @@ use workbay_protocol::{
     methods::{self, Event, Input, Method},
 };
 
-use super::Sidecar;
+use super::{Sidecar, language::Documents};
 
 /// tower-lsp's default of four would let a few waits block a Stop.
 const CALLS_AT_ONCE: usize = 1024;
@@ -32,13 +29,14 @@ const RPC_FAILED: i64 = -32803;
 const STATE_INTERVAL: Duration = Duration::from_millis(10);
 
 #[derive(Clone)]
-struct Connection(Arc<Session>);
+pub(super) struct Connection(pub Arc<Session>);
 
-struct Session {
-    sidecar: Arc<Sidecar>,
-    client: Client,
+pub(super) struct Session {
+    pub sidecar: Arc<Sidecar>,
+    pub client: Client,
+    pub caller: OnceLock<Caller>,
+    pub documents: Documents,
     pid: u32,
-    caller: OnceLock<Caller>,
     streams: Mutex<Streams>,
 }
 
@@ -66,8 +64,8 @@ impl Notification for EventNotification {
 pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: UnixStream) {
     let pid = stream.peer_cred().ok().and_then(|peer| peer.pid()).unwrap_or_default() as u32;
     let builder = LspService::build(|client| {
-        let (caller, streams) = (OnceLock::new(), Mutex::default());
-        Connection(Arc::new(Session { sidecar, client, pid, caller, streams }))
+        let (caller, documents, streams) = Default::default();
+        Connection(Arc::new(Session { sidecar, client, pid, caller, documents, streams }))
     });
     let (service, socket) = Routes(builder)
         .engine(Engine::list)
@@ -80,6 +78,10 @@ pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: UnixStream) {
         .engine(Engine::delete)
         .engine(Engine::settings)
         .engine(Engine::set_override)
+        .engine(Engine::suggest)
+        .engine(Engine::file_names)
+        .engine(Engine::import_conductor)
+        .engine(Engine::doctor)
         .engine(Engine::review)
         .engine(Engine::grant)
         .engine(Engine::revoke)
@@ -114,9 +116,8 @@ impl Routes {
     where
         F: Future<Output = Result<M::Output>> + Send + 'static,
     {
-        self.session(move |Connection(session), params| {
-            let caller = session.caller.get().copied().unwrap_or_default();
-            call(session.sidecar.engine.clone(), caller, params)
+        self.session(move |connection, params| {
+            call(connection.0.sidecar.engine.clone(), connection.caller(), params)
         })
     }
 
@@ -148,31 +149,22 @@ fn rpc_error(error: Error) -> jsonrpc::Error {
     jsonrpc::Error { code: RPC_FAILED.into(), message: error.message.into(), data }
 }
 
-impl LanguageServer for Connection {
-    async fn initialize(&self, params: InitializeParams) -> jsonrpc::Result<InitializeResult> {
-        let caller = params.initialization_options.map(serde_json::from_value);
-        self.0.caller.get_or_init(|| caller.and_then(|caller| caller.ok()).unwrap_or_default());
-        let experimental = serde_json::to_value(&self.0.sidecar.greeting).ok();
-        let capabilities = ServerCapabilities { experimental, ..Default::default() };
-        Ok(InitializeResult { capabilities, ..Default::default() })
-    }
-
-    async fn shutdown(&self) -> jsonrpc::Result<()> {
-        Ok(())
-    }
-}
-
 impl Connection {
+    pub fn caller(&self) -> Caller {
+        self.0.caller.get().copied().unwrap_or_default()
+    }
+
     fn streams(&self) -> MutexGuard<'_, Streams> {
         self.0.streams.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     async fn subscribe(self, call: methods::Subscribe) -> Result<()> {
-        let mut subscription = block_in_place(|| self.0.sidecar.engine.subscribe(call));
+        let mut subscription =
+            block_in_place(|| self.0.sidecar.engine.subscribe(self.caller(), call));
         let (client, mut tasks) = (self.0.client.clone(), JoinSet::new());
         tasks.spawn(async move {
             loop {
-                let state = subscription.next().await;
+                let state = subscription.next().await.into();
                 client.send_notification::<EventNotification>(Event::State { state }).await;
                 tokio::time::sleep(STATE_INTERVAL).await;
             }

@@ -1,6 +1,7 @@
 //! The sidecar: one process for each home, which owns the engine and serves any number of clients.
 
 mod connection;
+mod language;
 mod logging;
 
 use std::{

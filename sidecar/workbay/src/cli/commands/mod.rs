@@ -1,5 +1,7 @@
 mod archive;
 mod environment;
+mod import;
+mod init;
 mod logs;
 mod new;
 mod run;
@@ -8,6 +10,7 @@ mod sidecar;
 mod trust;
 
 use clap::Subcommand;
+use workbay_client::Home;
 use workbay_protocol::{Error, ScriptKey, Workspace, WorkspaceState, methods};
 
 use super::{Cli, Outcome, output, render};
@@ -53,6 +56,19 @@ pub enum Command {
     Delete(archive::Delete),
     /// Show the settings in effect and where they come from, or override one
     Settings(settings::Settings),
+    /// Suggest settings from the project's own files
+    Init(init::Init),
+    /// Take over another tool's workspaces
+    #[command(subcommand)]
+    Import(import::Import),
+    /// Explain the shell, PATH, toolchains and ports that scripts get
+    Doctor,
+    /// Serve help for settings files to an editor, on standard input and output
+    Lsp {
+        /// Some editors pass it to every language server
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print the environment that scripts get
     Env,
     /// Run a program in the workspace's environment
@@ -89,6 +105,17 @@ impl Command {
             Self::Restore(command) => return command.run(cli).await,
             Self::Delete(command) => return command.run(cli).await,
             Self::Settings(command) => return command.run(cli).await,
+            Self::Init(command) => command.run(cli).await?,
+            Self::Import(command) => command.run(cli).await?,
+            Self::Doctor => {
+                cli.out.print(&cli.call(methods::Doctor { place }).await?, |it| it.text.clone())
+            }
+            Self::Lsp { .. } => {
+                let (input, output) = (tokio::io::stdin(), tokio::io::stdout());
+                workbay_client::relay(&Home::locate()?, &super::program()?, input, output).await?;
+                // The runtime would wait for a read of standard input that may never end.
+                std::process::exit(0);
+            }
             Self::Env => environment::print(cli).await?,
             Self::Exec(command) => command.run(cli).await?,
             Self::Sidecar(command) => command.run(cli).await?,

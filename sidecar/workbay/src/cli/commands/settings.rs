@@ -1,5 +1,5 @@
 use clap::{Args, Subcommand};
-use workbay_protocol::{Origin, RunMode, Severity, methods};
+use workbay_protocol::{Severity, methods};
 
 use crate::cli::{Cli, Outcome, render};
 
@@ -19,6 +19,8 @@ enum Change {
     },
     /// Remove an override, or all those under a key
     Unset { key: String },
+    /// Print the JSON Schema of Workbay's own file
+    Schema,
 }
 
 impl Settings {
@@ -26,6 +28,11 @@ impl Settings {
     pub async fn run(self, cli: Cli) -> Outcome {
         let (place, only_shows) = (cli.place(), self.change.is_none());
         let settings = match self.change {
+            Some(Change::Schema) => {
+                crate::cli::output::Output::new(true)
+                    .print(&workbay_engine::json_schema(), |_| String::new());
+                return Ok(true);
+            }
             None => cli.call(methods::GetSettings { place }).await?,
             Some(Change::Set { key, value }) => {
                 cli.call(methods::Override { place, key, value: Some(value) }).await?
@@ -42,38 +49,13 @@ impl Settings {
 
 fn describe(settings: &workbay_protocol::Settings) -> String {
     let mut text = String::new();
-    let mut entry = |title: String, origin: &Origin, value: &str| {
-        text += &format!("{title}  ({origin})\n");
-        text.extend(value.trim_matches('\n').lines().map(|line| format!("    {line}\n")));
-    };
-    for (title, script) in
-        [("setup", &settings.setup), ("archive", &settings.archive), ("check", &settings.check)]
-    {
-        script.iter().for_each(|script| entry(title.to_owned(), &script.origin, &script.command));
-    }
-    for run in &settings.run {
-        let marks = [
-            (run.default && settings.run.len() > 1).then(|| "the default".into()),
-            run.hidden.then(|| "hidden".into()),
-        ];
-        let marks = marks.into_iter().chain([run.cwd.as_ref().map(|cwd| format!("in {cwd}"))]);
-        let marks: String = marks.flatten().map(|mark| format!(", {mark}")).collect();
-        entry(format!("run {}{marks}", run.id), &run.script.origin, &run.script.command);
-    }
-    if let Some(origin) = &settings.run_mode_origin {
-        let is_concurrent = settings.run_mode == RunMode::Concurrent;
-        entry(
-            "run_mode".into(),
-            origin,
-            if is_concurrent { "concurrent" } else { "nonconcurrent" },
-        );
-    }
-    for variable in &settings.variables {
-        entry(
-            format!("${}", variable.name),
-            &variable.origin,
-            variable.value.as_deref().unwrap_or("(removed)"),
-        );
+    for entry in &settings.entries {
+        let remarks: String = entry.remarks.iter().map(|remark| format!(", {remark}")).collect();
+        text += &format!("{}{remarks}  ({})\n", entry.title, entry.origin);
+        text.extend(entry.value.trim_matches('\n').lines().map(|line| format!("    {line}\n")));
+        for lower in &entry.shadows {
+            text += &format!("  shadows {}: {}\n", lower.origin, render::first_line(&lower.value));
+        }
     }
     if !settings.overrides.is_empty() {
         text += &format!("overridden: {}\n", settings.overrides.join(", "));
@@ -82,7 +64,7 @@ fn describe(settings: &workbay_protocol::Settings) -> String {
         settings.diagnostics.iter().map(|diagnostic| render::diagnostic(diagnostic) + "\n"),
     );
     if text.is_empty() {
-        "No settings. Scripts go in .workbay/settings.toml.".to_owned()
+        "No settings. `workbay init` suggests some for .workbay/settings.toml.".to_owned()
     } else {
         text
     }

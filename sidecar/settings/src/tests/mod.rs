@@ -1,7 +1,12 @@
+mod editing;
+mod formats;
+mod layers;
+mod schema;
+
 use std::fs;
 
 use proptest::{prelude::*, test_runner::RngSeed};
-use workbay_protocol::{ErrorKind, RunMode, ScriptKey, Severity};
+use workbay_protocol::{ErrorKind, RunMode, ScriptKey, Settings, Severity};
 
 use crate::*;
 
@@ -11,12 +16,24 @@ const LOCAL: &str = ".conductor/settings.local.toml";
 const SHARED: &str = ".conductor/settings.toml";
 const JSON: &str = "conductor.json";
 
-fn resolve_all<B: AsRef<[u8]>>(given: &[(&str, B)], overrides: &Overrides, on: Target) -> Resolved {
-    let files = FILES.map(|name| {
-        let (_, bytes) = given.iter().find(|(file, _)| *file == name)?;
-        Some(File { path: None, bytes: Ok(bytes.as_ref().to_vec()) })
-    });
-    resolve(overrides, &files, on)
+fn resolve_all<B: AsRef<[u8]>>(
+    given: &[(&str, B)],
+    overrides: &Overrides,
+    target: Target,
+) -> Resolved {
+    resolve_on(given, overrides, Machine { target, os: "linux" })
+}
+
+fn resolve_on<B: AsRef<[u8]>>(
+    given: &[(&str, B)],
+    overrides: &Overrides,
+    machine: Machine,
+) -> Resolved {
+    let mut files = Files::default();
+    for (name, bytes) in given {
+        files.insert(name, File::new(None, Ok(bytes.as_ref().to_vec())));
+    }
+    resolve(overrides, &files, machine)
 }
 
 fn read<B: AsRef<[u8]>>(given: &[(&str, B)]) -> Resolved {
@@ -161,8 +178,15 @@ fn oversized_overnested_and_misencoded_files_are_refused() {
     let nested = "[".repeat(100_000);
     for (name, bytes, cause) in [
         (OWN, vec![b'#'; MAX_FILE_BYTES as usize + 1], "1 MiB"),
-        (OWN, format!("a = {nested}").into_bytes(), "recurs"),
-        (JSON, nested.into_bytes(), "nesting"),
+        (OWN, format!("a = {nested}").into_bytes(), "limit of 64 levels"),
+        (JSON, nested.into_bytes(), "limit of 64 levels"),
+        (OWN, format!("{}b = 1", "a.".repeat(100_000)).into_bytes(), "limit of 64 levels"),
+        (JSON, format!("{}{}", "[".repeat(70), "]".repeat(70)).into_bytes(), "limit of 64 levels"),
+        (
+            OWN,
+            (0..501).map(|n| format!("tasks.t{n} = 'x'\n")).collect::<String>().into_bytes(),
+            "limit of 500",
+        ),
         (OWN, b"\nscripts.setup = 'caf\xe9'".to_vec(), ":2: the text is not UTF-8"),
     ] {
         let resolved = read(&[(name, bytes)]);
@@ -198,8 +222,9 @@ fn a_missing_file_comes_from_the_root_if_untracked_or_if_there_are_none() {
     fs::write(root.path().join(SHARED), "").unwrap();
     fs::write(root.path().join(LOCAL), "").unwrap();
     let found = || -> Vec<_> {
-        let files = gather(&Folder(workspace.path()), &Folder(root.path()), &|name| name == SHARED);
-        FILES.into_iter().zip(files).filter_map(|(name, file)| file.map(|_| name)).collect()
+        let mut files = Files::of(&Folder(workspace.path()));
+        files.borrow_from(&Files::of(&Folder(root.path())), &|name| name == SHARED);
+        files.0.keys().map(|layer| layer.source()).collect()
     };
     assert_eq!(found(), [LOCAL, SHARED]);
     fs::write(workspace.path().join(JSON), "{}").unwrap();
@@ -229,7 +254,7 @@ fn written(layers: &Layers) -> Vec<(&'static str, String)> {
         }
         text
     });
-    FILES.into_iter().zip(files).collect()
+    file_names().zip(files).collect()
 }
 
 proptest! {

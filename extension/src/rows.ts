@@ -1,0 +1,45 @@
+import * as vscode from "vscode";
+import type { Diagnostic } from "./protocol.generated";
+import type { Target } from "./target";
+
+/** A command started from a row gets the row as its target. */
+export interface Row extends Target {
+  item: vscode.TreeItem;
+  children?: () => Row[];
+}
+
+/** The words that the menus in package.json look for. */
+export function tags(conditions: Record<string, unknown>): string {
+  return Object.keys(conditions)
+    .filter((tag) => conditions[tag])
+    .join(" ");
+}
+
+export function icon(name: string, color?: string): vscode.ThemeIcon {
+  return new vscode.ThemeIcon(name, color === undefined ? undefined : new vscode.ThemeColor(color));
+}
+
+export function openAt(
+  path: string | null | undefined,
+  line: number | null,
+): vscode.Command | undefined {
+  if (!path || line === null) return undefined;
+  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  return {
+    title: "Open",
+    command: "vscode.open",
+    arguments: [vscode.Uri.file(path), { selection }],
+  };
+}
+
+export function diagnosticRow({ file, path, line, severity, message }: Diagnostic): Row {
+  return {
+    item: {
+      label: message,
+      description: `${file}:${line}`,
+      tooltip: `${file}:${line}: ${message}`,
+      iconPath: icon(severity, `list.${severity}Foreground`),
+      command: openAt(path, line),
+    },
+  };
+}

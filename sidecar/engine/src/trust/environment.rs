@@ -1,0 +1,91 @@
+//! What a workspace's scripts may have in their environment, as far as it is trusted.
+
+use std::path::PathBuf;
+
+use workbay_process::{Environment, login::SETTINGS_VARIABLES};
+use workbay_protocol::{Result, ScriptKey, Variable};
+use workbay_settings::{Folder, Resolved, VariableFiles};
+use workbay_toolchain::{Needs, Provided};
+
+use crate::{Engine, model::Context, variables};
+
+pub(crate) struct Approved {
+    needs: Needs,
+    files: Option<VariableFiles>,
+    settings: Vec<Variable>,
+    workspace: Environment,
+    /// The workspace's, then the root's.
+    pub(super) checkouts: [PathBuf; 2],
+    pub(super) first_port: u16,
+    pub(super) left_out: usize,
+}
+
+impl Approved {
+    /// Without `script`, for a terminal or a program that the user starts.
+    pub fn new(engine: &Engine, context: &Context, script: Option<&ScriptKey>) -> Result<Self> {
+        let (resolved, trusted) = (&context.facts.settings, context.repository.is_trusted());
+        let compatible = engine.user_settings()?.compatible_environment;
+        let home = compatible.then_some(engine.layout.home.as_path());
+        let first_port = context.workspace.port.unwrap_or_default();
+        let mut workspace =
+            variables::of_workspace(context, script == Some(&ScriptKey::Setup), home);
+        workspace.extend(script.iter().flat_map(|key| resolved.server_variables(key, first_port)));
+
+        let own = script.and_then(|key| resolved.run_script(key)).map(|run| &run.variables);
+        let all = resolved.settings.variables.iter().chain(own.into_iter().flatten());
+        let (settings, left_out): (Vec<_>, Vec<_>) =
+            all.cloned().partition(|variable| trusted || Resolved::is_users_own(&variable.origin));
+        let files = resolved.variable_files.as_ref();
+        Ok(Self {
+            needs: if trusted {
+                Needs::of(&Folder(&context.workspace.path))
+            } else {
+                Needs::default()
+            },
+            files: files.filter(|_| trusted).cloned(),
+            left_out: left_out.len()
+                + files.filter(|_| !trusted).map_or(0, |files| files.names.len()),
+            settings,
+            workspace,
+            checkouts: [context.workspace.path.clone(), context.repository.root.clone()],
+            first_port,
+        })
+    }
+
+    pub fn needs(&self) -> &Needs {
+        &self.needs
+    }
+
+    /// Also returns the names of the variable files that are nowhere.
+    pub fn over(
+        &self,
+        login: &Environment,
+        toolchains: &Provided,
+    ) -> Result<(Environment, Vec<&str>)> {
+        let mut env = login.clone();
+        toolchains.apply(&mut env);
+        let files =
+            self.files.as_ref().map(|files| files.read(self.checkouts.each_ref().map(|p| &**p)));
+        let (from_files, missing) = files.transpose()?.unwrap_or_default();
+        env.extend(from_files);
+        env.extend(self.workspace.clone());
+        let known = env.clone();
+        for variable in &self.settings {
+            match &variable.value {
+                Some(value) if Resolved::expands(variable) => {
+                    env.insert(variable.name.clone(), variables::expand(value, &known))
+                }
+                Some(value) => env.insert(variable.name.clone(), value.clone()),
+                None => env.remove(&variable.name),
+            };
+        }
+        env.extend(self.workspace.clone());
+        let is_ours =
+            |name: &&String| login.get(*name) != env.get(*name) && !variables::is_prefixed(name);
+        let names: Vec<_> = env.keys().filter(is_ours).map(String::as_str).collect();
+        if !names.is_empty() {
+            env.insert(SETTINGS_VARIABLES.to_owned(), names.join(","));
+        }
+        Ok((env, missing))
+    }
+}

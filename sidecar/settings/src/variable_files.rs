@@ -1,0 +1,41 @@
+//! `environment_variable_files`. They hold secrets and setup may write them, so they are read only
+//! when a script is about to start.
+
+use std::{collections::BTreeMap, path::Path};
+
+use workbay_protocol::{Origin, Result};
+
+use crate::{Folder, Source};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct VariableFiles {
+    pub names: Vec<String>,
+    pub origin: Origin,
+}
+
+impl VariableFiles {
+    /// Looks beside the settings file and then at the top, in each of `checkouts`. Returns the
+    /// variables, of which a later file's win, and the names that are nowhere.
+    pub fn read(&self, checkouts: [&Path; 2]) -> Result<(BTreeMap<String, String>, Vec<&str>)> {
+        let (mut variables, mut missing) = (BTreeMap::new(), Vec::new());
+        let home = std::env::home_dir().unwrap_or_default();
+        let in_home = |path: &str| path.strip_prefix("~/").map_or(path.into(), |p| home.join(p));
+        let settings_file = in_home(&self.origin.source);
+        let beside = settings_file.parent().unwrap_or(Path::new(""));
+        for name in &self.names {
+            let path = in_home(name);
+            let mut folders =
+                checkouts.iter().flat_map(|top| [top.join(beside), top.to_path_buf()]);
+            let Some(file) = folders.find_map(|folder| Folder(&folder).file(path.to_str()?)) else {
+                missing.push(name.as_str());
+                continue;
+            };
+            deno_dotenv::parse_env_content_hook(&file.text()?, &mut |name, value| {
+                if !name.is_empty() && !name.contains(['=', '\0']) && !value.contains('\0') {
+                    variables.insert(name.to_owned(), value.to_owned());
+                }
+            });
+        }
+        Ok((variables, missing))
+    }
+}
