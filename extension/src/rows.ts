@@ -32,6 +32,18 @@ export function openAt(
   };
 }
 
+/** A row that runs one of Workbay's commands when it is clicked. */
+export function actionRow(
+  label: string,
+  name: string,
+  target: Target,
+  iconPath: vscode.ThemeIcon,
+  tooltip = label,
+): Row {
+  const command = { title: label, command: `workbay.${name}`, arguments: [target] };
+  return { item: { label, tooltip, iconPath, command } };
+}
+
 export function diagnosticRow({ file, path, line, severity, message }: Diagnostic): Row {
   return {
     item: {

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Repository, Run, ScriptKey, Workspace } from "./protocol.generated";
-import { diagnosticRow, icon, type Row, tags } from "./rows";
+import { actionRow, diagnosticRow, icon, type Row, tags } from "./rows";
 import {
   allRuns,
   defaultScript,
@@ -33,6 +33,7 @@ export function repositoryRow(repository: Repository, current: string[]): Row {
     },
     children: () => rows("archived"),
   };
+  const first = actionRow("New Workspace…", "newWorkspace", { repository: id }, icon("add"));
   return {
     repository: id,
     item: {
@@ -44,7 +45,11 @@ export function repositoryRow(repository: Repository, current: string[]): Row {
       contextValue: tags({ repository, trusted, untrusted: !trusted }),
       collapsibleState: Expanded,
     },
-    children: () => [...rows("active"), ...(archived > 0 ? [archive] : [])],
+    children: () => [
+      ...rows("active"),
+      ...(archived > 0 ? [archive] : []),
+      ...(workspaces.length > 1 ? [] : [first]),
+    ],
   };
 }
 
@@ -139,30 +144,27 @@ function runIcon(run: Run | undefined, own: string | undefined): vscode.ThemeIco
 /** What the user should know of a workspace, each with the way to act on it if there is one. */
 function remarkRows(workspace: Workspace, isCurrent: boolean): Row[] {
   const { id, diagnostics, notes, staleSetup, scripts } = workspace;
-  const action = (
-    label: string,
-    tooltip: string,
-    name: string,
-    iconPath: vscode.ThemeIcon,
-  ): Row => ({
-    item: {
-      label,
-      tooltip,
-      iconPath,
-      command: { title: label, command: `workbay.${name}`, arguments: [{ workspace: id }] },
-    },
-  });
   const rows = [
     ...diagnostics.map(diagnosticRow),
     ...notes.map((note) => ({ item: { label: note, tooltip: note, iconPath: icon("info") } })),
   ];
   if (staleSetup) {
     const tooltip = `${staleSetup} Click to run setup again.`;
-    rows.push(action(staleSetup, tooltip, "runSetup", icon("sync", "list.warningForeground")));
+    rows.push(
+      actionRow(
+        staleSetup,
+        "runSetup",
+        { workspace: id },
+        icon("sync", "list.warningForeground"),
+        tooltip,
+      ),
+    );
   }
   if (isCurrent && isUsable(workspace) && scripts.length + diagnostics.length === 0) {
     const tooltip = "Pick setup, run and check scripts that fit this project.";
-    rows.push(action("Suggest Settings…", tooltip, "suggest", icon("lightbulb")));
+    rows.push(
+      actionRow("Suggest Settings…", "suggest", { workspace: id }, icon("lightbulb"), tooltip),
+    );
   }
   return rows;
 }

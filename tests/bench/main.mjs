@@ -7,7 +7,9 @@ import { createRequire } from "node:module";
 import { cpus } from "node:os";
 import { dirname, join } from "node:path";
 import { program } from "../../scripts/lib/build.mjs";
-import { OWN, Sandbox, until, write } from "../support/sandbox.mjs";
+import { installMise, mise } from "../../scripts/lib/programs.mjs";
+import { CONDUCTOR, OWN, Sandbox, until, write } from "../support/sandbox.mjs";
+import { VITE_PROJECT } from "../support/vite.mjs";
 
 const TREES = [
   { files: 1_300, rounds: 15 },
@@ -128,7 +130,91 @@ async function firstInstruction() {
   }
 }
 
+async function questions() {
+  const box = new Sandbox(null, { env: { MISE_OFFLINE: "1" } });
+  try {
+    const scripts = ["web", "api", "docs"].map(
+      (id) => `[scripts.run.${id}]\ncommand = "npm run ${id}"`,
+    );
+    await box.trustedRepository({
+      ...VITE_PROJECT,
+      ".nvmrc": process.versions.node,
+      [OWN]: `environment_variables.URL = "http://localhost:$WORKBAY_PORT"`,
+      [CONDUCTOR]: `scripts.setup = "true"\n${scripts.join("\n")}`,
+      ".hoplite/settings.json": `{"scripts": {"check": {"command": "npm test"}}}`,
+    });
+    const { path } = await box.json("new", "one", "--wait");
+    const place = { dir: path, workspace: null };
+    const connection = await connectAddon(box);
+    await compare(
+      box,
+      START_ROUNDS,
+      "Settings, CLI",
+      [program, "-C", path, "settings"],
+      ["git", "config", "--list", "--show-origin"],
+    );
+    await compare(
+      box,
+      START_ROUNDS,
+      "Settings, editor's addon",
+      () => connection.call("settings/get", { place }),
+      ["git", "config", "--list", "--show-origin"],
+    );
+    await compare(
+      box,
+      START_ROUNDS,
+      "Environment, CLI",
+      [program, "-C", path, "env"],
+      [mise, "env", "--json"],
+      "`mise env`",
+    );
+    await connection.close();
+  } finally {
+    await box.close();
+  }
+}
+
+async function suggestions(where, folder, pattern) {
+  const box = new Sandbox();
+  try {
+    const root = box.repository({ ...sourceTree(1_300), ...VITE_PROJECT, ".gitignore": pattern });
+    const file = (_, index) => [`${folder}/${index % 1000}/${index}.out`, ""];
+    write(root, Object.fromEntries(Array.from({ length: 100_000 }, file)));
+    assert.ok((await box.json("init")).suggestions.some(({ id }) => id === "run:dev"));
+    const job = `Suggestions, 100,000 ignored files ${where}`;
+    await compare(
+      box,
+      11,
+      job,
+      [program, "init", "--list"],
+      ["git", "status", "--ignored=matching"],
+    );
+  } finally {
+    await box.close();
+  }
+}
+
+/** `ours` is a command, or a call to wait for. */
+async function compare(box, rounds, job, ours, peer, peerName = `\`${peer.join(" ")}\``) {
+  const timeCall = async () => {
+    const began = performance.now();
+    await ours();
+    return performance.now() - began;
+  };
+  const [own, peers] = [[], []];
+  settle();
+  for (let round = 0; round < rounds; round++) {
+    own.push(Array.isArray(ours) ? time(box, ...ours) : await timeCall());
+    peers.push(time(box, ...peer));
+  }
+  report(job, own, peerName, peers);
+}
+
+installMise();
 await firstInstruction();
+await questions();
+await suggestions("in an ignored folder", "node_modules", "node_modules/");
+await suggestions("matched one by one", "out", "*.out");
 for (const tree of TREES) await lifeCycle(tree);
 
 console.log(

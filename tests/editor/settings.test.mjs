@@ -55,6 +55,7 @@ test("settings in the editor", async (t) => {
   await t.test(
     "the lens runs a script, and typing gets diagnostics, completion and hover",
     async () => {
+      box.shell(root, "npm ci --offline");
       await find(".codelens-decoration a", "Run dev").click();
       await window.terminal("vite on").waitFor();
       assert.equal(await page((await box.status("root")).port), "strict");
