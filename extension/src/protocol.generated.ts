@@ -293,7 +293,11 @@ export type Methods = {
   "trust/review": { params: { place: Place, start?: StartPoint, }, result: Review },
   "trust/grant": { params: { place: Place, start?: StartPoint, digest: string, }, result: Review },
   "trust/revoke": { params: { place: Place, }, result: null },
-  "run/start": { params: { place: Place, script?: ScriptKey, restart: boolean, size?: TerminalSize, }, result: Run },
+  "run/start": { params: { place: Place, script?: ScriptKey, restart: boolean,
+/**
+ * With `setup`, leaves its script out.
+ */
+onlyToolchains?: boolean, size?: TerminalSize, }, result: Run },
   "run/wait": { params: { place: Place, script: ScriptKey, }, result: Run },
   "run/stop": { params: { place: Place, script?: ScriptKey, all: boolean, }, result: Array<Run> },
   "run/logs": { params: { place: Place, script?: ScriptKey, lines?: number, }, result: Log },

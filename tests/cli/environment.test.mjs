@@ -111,7 +111,7 @@ test("the login environment is captured once, and again when an rc file changes"
   await box.json("run", "--wait");
   assert.match(
     await box.logs("root"),
-    /login shell gave no environment.*its last one.\nfound later\n$/,
+    /login shell gave no environment.*its last environment.\nfound later\n$/,
   );
 });
 

@@ -32,7 +32,12 @@ test("a Hoplite run gets the workspace's port, and its preview port wins among s
   assert.equal(run.url, `http://localhost:${port + 7}`);
 
   await box.json("settings", "set", "scripts.check.enabled", "false");
-  await box.refused("not-found", ["check"]);
+  const { message, hint } = await box.refused("not-found", ["check"]);
+  assert.match(`${message} ${hint}`, /switched off by override.*scripts.check.enabled true/);
+
+  write(path, { [HOPLITE]: json({ scripts: { run: { command: "node server.cjs 0" } } }) });
+  await box.json("-w", "one", "restart", "--wait");
+  assert.match((await box.status("one")).notes[0], /which is not this workspace's port/);
 });
 
 test("Paseo's steps have a shell each, and its services find each other", async (t) => {
@@ -207,6 +212,10 @@ test("a changed lockfile is told of until setup has run again", async (t) => {
     (await box.run(["status"], { cwd: join(path, "api") })).stdout,
     /note: yarn.lock has changed/,
   );
+  await box.json("settings", "set", "scripts.setup", "false");
+  await box.failing("-w", "one", "setup", "--wait");
+  assert.match(await notice(), /yarn.lock/);
+  await box.json("settings", "unset", "scripts.setup");
   await box.json("-w", "one", "setup", "--wait");
   assert.equal(await notice(), null);
 });

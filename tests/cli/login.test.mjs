@@ -31,7 +31,11 @@ for (const [shell, file, rc] of [
     ".config/fish/config.fish",
     "if status is-interactive; echo hi; read key; fish_add_path ~/tools; set -gx FROM_RC rc; end",
   ],
-  ["tcsh", ".tcshrc", "echo hi\nset key = $<\nset path = (~/tools $path)\nsetenv FROM_RC rc\n"],
+  [
+    "tcsh",
+    ".tcshrc",
+    "sleep 1000 &\necho hi\nset key = $<\nset path = (~/tools $path)\nsetenv FROM_RC rc\n",
+  ],
 ]) {
   test(`a ${shell} user's interactive rc file counts, though it prints and reads`, async (t) => {
     const box = userOf(t, shell, { [file]: rc }, "export A=1\n[[ $A = 1 ]] && mytool");
@@ -77,6 +81,15 @@ test("a version manager that is sourced as nvm is gives its default, and follows
   assert.equal(await output(box), "two\n");
 });
 
+test("a .bashrc that the profile reaches by way of .profile is read once", async (t) => {
+  const files = {
+    ".bash_profile": ". ~/.profile",
+    ".profile": ". ~/.bashrc",
+    ".bashrc": "export N=$N+",
+  };
+  assert.equal(await output(userOf(t, "bash", files, "echo $N")), "+\n");
+});
+
 test("an rc file that starts tmux or a background job gives its environment and leaves neither", async (t) => {
   const rc = `sleep 1000 &\n[ -z "$TMUX" ] && exec tmux -S $SANDBOX/tmux attach\n${POSIX_RC}`;
   const box = userOf(t, "bash", { ".bashrc": rc }, "mytool; echo [$TMUX]");
@@ -94,7 +107,7 @@ test("a slow rc file holds nothing up, and its answer is used once it comes", as
   assert.equal(await output(box), "found rc\n");
   const gate = box.gate();
   write(box.env.HOME, { ".bashrc": `${gate.wait}; ${POSIX_RC}; FROM_RC=late` });
-  assert.match(await output(box), /still starting.*using its last one.\nfound rc\n$/);
+  assert.match(await output(box), /still starting.*using its last environment.\nfound rc\n$/);
 
   // A new sidecar has only the PATH to go on.
   await box.json("sidecar", "stop");
@@ -119,12 +132,13 @@ test("a command that is not found shows the shell and PATH, as doctor does", asy
   const stranger = createServer().listen(Number(port) + 1, "127.0.0.1");
   await once(stranger, "listening");
   box.cleanups.push(() => stranger.close());
-  write(box.env.HOME, { ".config/fish/conf.d/a.fish": "set -gx PATH /gone $PATH" });
+  write(box.env.HOME, { ".config/fish/conf.d/a.fish": "set -gx PATH /gone $PATH; echo oops >&2" });
   const { stdout } = await box.run(["doctor"]);
   assert.match(
     stdout,
     new RegExp(`! Ports +${Number(port) + 1} is held by .* \\(pid ${process.pid}\\)`),
   );
+  assert.match(stdout, /! Login shell +It said: oops/);
   assert.match(stdout, /! Trust +Not trusted/);
   assert.match(stdout, /\/gone \(does not exist\)/);
   assert.match((await box.run(["doctor"], { cwd: join(box.dir, "home") })).stdout, /Login shell/);

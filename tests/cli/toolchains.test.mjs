@@ -29,10 +29,19 @@ test("a declared version is installed before setup, and later runs do not call m
 
   write(path, { ".nvmrc": "91" });
   await box.json("-w", "one", "run", "--wait");
-  assert.match(await box.logs("one"), /node 91 \(.nvmrc\) is missing: running setup installs it/);
+  assert.match(
+    await box.logs("one"),
+    /node 91 \(.nvmrc\) is missing: `workbay setup --toolchains`/,
+  );
   assert.deepEqual(mirror.downloads, ["v90.3.1"]);
-  await box.json("-w", "one", "setup", "--wait");
-  assert.equal(read(path, "by-setup"), "v91.2.0\n");
+  await box.json("-w", "one", "setup", "--toolchains", "--wait");
+  assert.equal((await box.run(["-w", "one", "exec", "node"])).stdout, "v91.2.0\n");
+  assert.equal(read(path, "by-setup"), "v90.3.1\n");
+
+  // A sidecar that is started from the workspace keeps its toolchain out of other repositories.
+  await box.run(["-w", "one", "exec", "--", "sh", "-c", "workbay sidecar stop; workbay list"]);
+  box.repository({}, { name: "other" });
+  assert.equal((await box.run(["exec", "--", "node", "-v"])).stdout, `${process.version}\n`);
 });
 
 test("a bounded engines.node gets the newest version in it, with no setup script too", async (t) => {
@@ -128,6 +137,27 @@ test("nothing of mise's runs until the repository is trusted, and the review sho
   await box.runWhere("one", "setup", (run) => run.exit);
   assert.ok(exists(marker));
   assert.deepEqual(mirror.downloads, ["v90.3.1"]);
+});
+
+test("mise's variables follow their files and are never stored, and its complaints are shown", async (t) => {
+  const box = new Sandbox(t);
+  await withMise(box);
+  await box.trustedRepository({
+    ".config/mise/conf.d/env.toml": 'env._.file = ".env"',
+    [OWN]: "scripts = { setup = 'echo TOKEN=hunter2 > .env', run = 'echo $TOKEN' }",
+  });
+  assert.ok((await box.json("trust")).items.some(({ source }) => source.endsWith("env.toml")));
+  const { path } = await box.json("new", "one");
+  await box.json("-w", "one", "run", "--wait");
+  assert.equal(await box.logs("one").then((text) => text.split("\n").at(-2)), "hunter2");
+  assert.equal(
+    box.shell(box.home, "grep -rl hunter2 --include='*.json' --exclude=runs.json . || true"),
+    "",
+  );
+
+  write(path, { "mise.toml": "[tools" });
+  const { findings } = await box.json("-w", "one", "doctor");
+  assert.match(findings.find(({ ok }) => !ok).text, /mise gave no environment.*mise\.toml/);
 });
 
 test("Stop ends an install, and setup's script does not start", async (t) => {

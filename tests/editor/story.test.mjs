@@ -30,7 +30,7 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
   // It is usable while setup runs in a terminal.
   await first.terminal(/Copied from .*\.env.*installing packages/s).waitFor();
   await first.status("setup", "Setting up").waitFor();
-  await first.row("server.cjs").waitFor();
+  await first.row("server.cjs", "Files Explorer").waitFor();
   await first.screenshot("setup");
   const { path, port } = await box.status("fix-login");
   assert.equal(read(path, ".env"), "SECRET=1\n");

@@ -53,6 +53,15 @@ export function runCommands(
     run: inWorkspace(start),
     restart: inWorkspace((workspace, script) => start(workspace, script, true)),
     runSetup: inWorkspace((workspace) => start(workspace, "setup")),
+    installToolchains: inWorkspace(async (workspace) => {
+      await sidecar.call("run/start", {
+        place: placeOf(workspace),
+        script: "setup",
+        restart: false,
+        onlyToolchains: true,
+      });
+      terminals.show(workspace, "setup");
+    }),
     stop: inWorkspace((w, script) =>
       sidecar.call("run/stop", { place: placeOf(w), script, all: false }),
     ),

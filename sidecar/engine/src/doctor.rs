@@ -5,7 +5,7 @@ use std::path::Path;
 use workbay_process::{login::Login, script_shell};
 use workbay_protocol::{Caller, Diagnosis, ErrorKind, Finding, Result, methods};
 
-use crate::{Engine, blocking, model::Context, ports, trust::Approved};
+use crate::{Engine, blocking, model::Context, ports, trust::ApprovedEnvironment};
 
 fn finding(subject: &str, ok: bool, text: impl ToString) -> Finding {
     Finding { subject: subject.to_owned(), ok, text: text.to_string() }
@@ -46,7 +46,7 @@ impl Engine {
         let context = located?;
         context.require_folder()?;
         let context = self.put_to_use(context).await?;
-        let approved = Approved::new(self, &context, None)?;
+        let approved = ApprovedEnvironment::new(self, &context, None)?;
         let toolchains =
             self.look_for_toolchains_again(context.id(), &approved, &login.env).await?;
         let workspace = self.view(context.id())?;
@@ -99,7 +99,7 @@ fn machine(login: &Login) -> Vec<Finding> {
     };
     let git = workbay_git::Git::find(login.env.clone(), false).map(|git| git.program().to_owned());
     let mise = workbay_toolchain::find_mise(path).map(|mise| mise.display().to_string());
-    vec![
+    let mut findings = vec![
         match &login.problem {
             None => finding(
                 "Login shell",
@@ -118,7 +118,17 @@ fn machine(login: &Login) -> Vec<Finding> {
             true,
             mise.as_deref().unwrap_or("Not installed. It is needed only to install toolchains."),
         ),
-    ]
+    ];
+    if !login.complaints.is_empty() {
+        findings.insert(1, finding("Login shell", false, format!("It said: {}", login.complaints)));
+    }
+    if let Some(wanted) = login.env.get("SHELL").filter(|shell| !Path::new(shell).is_file()) {
+        findings.insert(
+            1,
+            finding("Login shell", false, format!("$SHELL is {wanted}, which does not exist.")),
+        );
+    }
+    findings
 }
 
 fn lay_out(findings: &[Finding], path: &str) -> String {

@@ -6,7 +6,9 @@ use workbay_process::Environment;
 use workbay_protocol::{
     Caller, Diagnostic, Entry, EntryState, Place, Result, ScriptKey, WorkspaceKind, methods,
 };
-use workbay_settings::{File, Files, Folder, Machine, Overrides, Resolved, Source, USER_FILE};
+use workbay_settings::{
+    File, Files, Folder, Machine, Overrides, Resolved, Source, USER_FILE, in_home,
+};
 
 use crate::{Engine, blocking, model::Context, settings::RootFiles, variables};
 
@@ -33,8 +35,7 @@ fn editable_files() -> impl Iterator<Item = &'static str> {
 
 /// Which settings file `path` is, and the folder that it is in charge of.
 fn identify(path: &Path) -> Option<(&'static str, PathBuf)> {
-    let home = std::env::home_dir().unwrap_or_default();
-    let name = match path == home.join(USER_FILE.trim_start_matches("~/")) {
+    let name = match path == in_home(USER_FILE) {
         true => USER_FILE,
         false => editable_files().find(|name| path.ends_with(name))?,
     };

@@ -3,7 +3,7 @@
 use workbay_process::Environment;
 use workbay_protocol::{Caller, Result, Workspace, WorkspaceState, methods};
 
-use crate::{Engine, store, trust::Approved};
+use crate::{Engine, store, trust::ApprovedEnvironment};
 
 impl Engine {
     pub async fn list(self, _: Caller, call: methods::List) -> Result<Vec<Workspace>> {
@@ -22,7 +22,8 @@ impl Engine {
         let context = self.locate(&call.place)?;
         context.require_folder()?;
         let context = self.put_to_use(context).await?;
-        let (approved, login) = (Approved::new(&self, &context, None)?, self.login.get().await);
+        let (approved, login) =
+            (ApprovedEnvironment::new(&self, &context, None)?, self.login.get().await);
         let toolchains = self.toolchains_quietly(context.id(), &approved, &login.env).await?;
         Ok(approved.over(&login.env, &toolchains)?.0)
     }

@@ -4,7 +4,7 @@ use std::{cell::OnceCell, path::Path};
 
 use workbay_git::{Objects, Repository};
 use workbay_protocol::{Caller, Entry, Result, Settings, methods};
-use workbay_settings::{File, Files, Folder, MAX_FILE_BYTES, Machine, Resolved, Source};
+use workbay_settings::{File, Files, Folder, IN_ROOT, MAX_FILE_BYTES, Machine, Resolved, Source};
 
 use crate::{Engine, store::RepositoryRecord, trust::refuse_agent};
 
@@ -19,7 +19,7 @@ pub(crate) struct RootFiles<'a> {
 
 impl<'a> RootFiles<'a> {
     pub fn new(repository: &'a RepositoryRecord) -> Self {
-        let users = std::env::home_dir().map(|home| Files::of_user(&home)).unwrap_or_default();
+        let users = Files::of_user();
         Self {
             repository,
             own: Files::of(&Folder(&repository.root)),
@@ -48,7 +48,7 @@ impl<'a> RootFiles<'a> {
     /// Whether the root's own scripts and variables are others than `other`'s.
     pub fn differ_from(&self, other: &Resolved) -> bool {
         let essence = |resolved: &Resolved| {
-            let in_checkout = |value: &str| value.replace("\"$WORKBAY_ROOT_PATH\"/", "");
+            let in_checkout = |value: &str| value.replace(IN_ROOT, "");
             let entries = resolved.settings.entries.iter();
             entries
                 .map(|entry| {
@@ -84,8 +84,8 @@ impl Source for Commit<'_> {
         Some(File::new(None, Ok(bytes)))
     }
 
-    fn names(&self) -> Vec<String> {
-        self.objects.top_names(self.commit)
+    fn names_in(&self, folder: &str) -> Vec<String> {
+        self.objects.names_in(self.commit, folder)
     }
 }
 

@@ -57,7 +57,7 @@ pub(crate) struct WorkspaceRecord {
     pub restored: bool,
     pub notes: Vec<String>,
     pub set_aside: Vec<SetAside>,
-    /// As they were when setup last ended.
+    /// As they were when setup last succeeded.
     pub lockfiles: Option<Lockfiles>,
     /// The `CONDUCTOR_WORKSPACE_NAME` that it had before it was imported.
     pub conductor_name: Option<String>,

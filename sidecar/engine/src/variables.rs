@@ -5,13 +5,9 @@ use std::path::Path;
 use workbay_process::Environment;
 use workbay_protocol::WorkspaceKind;
 
-use workbay_settings::{Machine, Target, shell::is_in_name};
+use workbay_settings::{Machine, TWINS, Target, shell::is_in_name};
 
 use crate::model::Context;
-
-/// What Conductor and microManager call the same as Workbay does.
-const TWINS: [&str; 6] =
-    ["WORKSPACE_ID", "WORKSPACE_NAME", "WORKSPACE_PATH", "ROOT_PATH", "DEFAULT_BRANCH", "PORT"];
 
 /// With `compatible_home`, also the other tools' variables; it stands in for Proliferate's folder.
 pub(crate) fn of_workspace(

@@ -1,8 +1,8 @@
 //! The model as clients see it.
 
 use workbay_protocol::{
-    Caller, Preview, Repository, Run, ScriptKey, ScriptSummary, State, Workspace, WorkspaceKind,
-    WorkspaceState,
+    Caller, Preview, Repository, Run, RunMode, ScriptKey, ScriptSummary, State, Workspace,
+    WorkspaceKind, WorkspaceState,
 };
 
 use crate::{
@@ -58,6 +58,8 @@ impl Model {
         let [met, unmet] = toolchains.map_or([&[][..]; 2], |it| [&it.met, &it.unmet]);
         let is_setting_up = run(ScriptKey::Setup).is_some_and(|setup| setup.is_live());
         let runs: Vec<_> = all_runs.filter(|run| run.script.is_run()).cloned().collect();
+        let strays: Vec<_> =
+            runs.iter().filter_map(|run| stray_port_note(run, record, facts)).collect();
         Workspace {
             id: record.id.clone(),
             name: record.name.clone(),
@@ -91,6 +93,7 @@ impl Model {
                 .chain(set_aside.map(|kept| &kept.note))
                 .chain(unmet)
                 .cloned()
+                .chain(strays)
                 .collect(),
         }
     }
@@ -147,4 +150,19 @@ impl Model {
         let settings = facts.map(|facts| settings::as_seen_by(caller, &facts.settings));
         State { repositories: repositories.collect(), current: current.to_vec(), settings }
     }
+}
+
+/// A second workspace's copy of such a run would find the port taken.
+fn stray_port_note(run: &Run, record: &WorkspaceRecord, facts: &Facts) -> Option<String> {
+    let (resolved, first, port) = (&facts.settings, record.port?, run.ports.first()?);
+    let told = resolved.server(&run.script).map(|server| resolved.port_of(server, first));
+    let is_meant = |port: &u16| crate::ports::block(first).contains(port) || told == Some(*port);
+    (resolved.settings.run_mode == RunMode::Concurrent && !run.ports.iter().any(is_meant)).then(
+        || {
+            format!(
+                "{} listens on {port}, which is not this workspace's port. Pass it $WORKBAY_PORT.",
+                run.id
+            )
+        },
+    )
 }

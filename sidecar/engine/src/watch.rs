@@ -13,7 +13,7 @@ use notify::{EventKindMask, RecursiveMode, Watcher as _};
 use tokio::sync::{mpsc, watch};
 use workbay_protocol::{Caller, Place, State, methods};
 
-use workbay_settings::USER_FILE;
+use workbay_settings::{USER_FILE, in_home};
 
 use crate::{Engine, blocking, store::Phase};
 
@@ -90,9 +90,7 @@ impl Engine {
                     .collect();
                 own.extend(folders.into_iter().map(|folder| workspace.path.join(folder)));
             }
-            let users =
-                std::env::home_dir().unwrap_or_default().join(USER_FILE.trim_start_matches("~/"));
-            own.extend(users.parent().map(Path::to_owned));
+            own.extend(in_home(USER_FILE).parent().map(Path::to_owned));
             for folder in own {
                 folders.entry(folder).or_default().push(repository.id.clone());
             }

@@ -43,9 +43,13 @@ impl Objects {
         Ok(files.collect())
     }
 
-    /// The files and folders at the top of `commit`.
-    pub fn top_names(&self, commit: &str) -> Vec<String> {
-        let Ok(tree) = self.tree(commit) else { return Vec::new() };
+    /// The files and folders in a folder of `commit`, which is `""` for its top.
+    pub fn names_in(&self, commit: &str, folder: &str) -> Vec<String> {
+        let tree = self.tree(commit).ok().and_then(|top| match folder {
+            "" => Some(top),
+            _ => top.lookup_entry_by_path(folder).ok()??.object().ok()?.try_into_tree().ok(),
+        });
+        let Some(tree) = tree else { return Vec::new() };
         tree.iter().flatten().map(|entry| entry.filename().to_string()).collect()
     }
 

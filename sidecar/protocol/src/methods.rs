@@ -83,6 +83,8 @@ methods! {
         place: Place,
         script: Option<ScriptKey>,
         restart: bool,
+        /// With `setup`, leaves its script out.
+        only_toolchains: Option<bool>,
         size: Option<TerminalSize>,
     } -> Run;
     /// Returns when the run has ended or, for a run script, is ready or past its `ready_timeout`.

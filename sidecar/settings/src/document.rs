@@ -80,6 +80,11 @@ pub(crate) fn toml_error(error: &toml::de::Error) -> SyntaxError {
     let span = error.span().unwrap_or(0..0);
     match error.message() {
         message if message.contains("recursion") => too_deep(span),
+        message if message.starts_with("cannot extend value") => {
+            let message =
+                "this key already has a value above, and cannot also be a table".to_owned();
+            SyntaxError { span, message }
+        }
         message => SyntaxError { span, message: message.to_owned() },
     }
 }
@@ -138,7 +143,7 @@ impl Text {
             let span = error.range().start..error.range().end;
             match error.kind() {
                 ParseErrorKind::NestingDepthExceeded => too_deep(span),
-                kind => SyntaxError { span, message: kind.to_string() },
+                kind => SyntaxError { span, message: format!("this is not valid JSON: {kind}") },
             }
         })?;
         parsed.value.map_or(Ok(Node::new(Value::Null)), |json| self.json_node(None, &json, 0))

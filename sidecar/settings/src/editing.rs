@@ -142,22 +142,12 @@ impl Draft {
         let (before, after) =
             (content[line.start..word.start].trim(), content[word.end..line.end].trim());
         let is_header = !is_json && before.starts_with('[') && !before.contains(']');
-        let ending = match () {
-            () if is_header => {
-                if after.contains(']') {
-                    ""
-                } else {
-                    "]"
-                }
-            }
-            () if after.starts_with(['=', ':', '.']) => "",
-            () => {
-                if is_json {
-                    ": "
-                } else {
-                    " = "
-                }
-            }
+        let ending = match (is_header, is_json) {
+            (true, _) if !after.contains(']') => "]",
+            (true, _) => "",
+            _ if after.starts_with(['=', ':', '.']) => "",
+            (false, true) => ": ",
+            (false, false) => " = ",
         };
         let written = |name: &str| if is_json { format!("\"{name}\"") } else { name.to_owned() };
         let value = if ending.ends_with(' ') { "0" } else { "" };

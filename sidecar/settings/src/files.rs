@@ -53,8 +53,12 @@ impl File {
 /// A checkout, or a commit that is about to become one.
 pub trait Source {
     fn file(&self, name: &str) -> Option<File>;
-    /// The files and folders at its top.
-    fn names(&self) -> Vec<String>;
+    /// The files and folders in `folder`.
+    fn names_in(&self, folder: &str) -> Vec<String>;
+
+    fn names(&self) -> Vec<String> {
+        self.names_in("")
+    }
 }
 
 pub struct Folder<'a>(pub &'a Path);
@@ -73,10 +77,16 @@ impl Source for Folder<'_> {
         Some(File::new(Some(path), bytes))
     }
 
-    fn names(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.0).into_iter().flatten().flatten();
+    fn names_in(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.0.join(folder)).into_iter().flatten().flatten();
         entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
     }
+}
+
+/// Expands a leading `~/`.
+pub fn in_home(path: &str) -> PathBuf {
+    path.strip_prefix("~/")
+        .map_or(path.into(), |rest| std::env::home_dir().unwrap_or_default().join(rest))
 }
 
 fn read_just_past_the_limit(path: &Path) -> io::Result<Vec<u8>> {
@@ -99,8 +109,8 @@ impl Files {
         Self(found.filter_map(|name| Some((Layer::named(name), checkout.file(name)?))).collect())
     }
 
-    pub fn of_user(home: &Path) -> Self {
-        let file = Folder(home).file(USER_FILE.trim_start_matches("~/"));
+    pub fn of_user() -> Self {
+        let file = in_home(USER_FILE).to_str().and_then(|path| Folder(Path::new("")).file(path));
         Self(file.map(|file| (Layer::named(USER_FILE), file)).into_iter().collect())
     }
 

@@ -92,7 +92,7 @@ impl Layer {
 
     /// Meant for one machine, so it has no say in the order of scripts.
     pub fn is_personal(self) -> bool {
-        self == Self::Overrides || self.source().ends_with(".local.toml")
+        self == Self::Overrides || self.source().contains(".local.")
     }
 
     pub fn is_workbays_own(self) -> bool {

@@ -23,9 +23,13 @@ mod user;
 mod variable_files;
 
 pub use document::parse_json;
-pub use files::{DEFAULT_INCLUDE_GLOBS, File, Files, Folder, INCLUDE_FILE, MAX_FILE_BYTES, Source};
+pub use files::{
+    DEFAULT_INCLUDE_GLOBS, File, Files, Folder, INCLUDE_FILE, MAX_FILE_BYTES, Source, in_home,
+};
+pub use formats::conductor::SCRIPT_KEYS;
 pub use layer::{Machine, OWN_FILE, Target, USER_FILE, file_names};
 pub use overrides::Overrides;
+pub use reader::{IN_ROOT, TWINS};
 pub use resolve::resolve;
 pub use resolved::{PORTS_PER_WORKSPACE, Resolved, STOP_TIMEOUT};
 pub use schema::json_schema;

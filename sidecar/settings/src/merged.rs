@@ -166,6 +166,10 @@ impl Merged {
 
 impl ScriptFields {
     fn cover_with(&mut self, higher: Self) {
+        // Another tool's switch is for its own command.
+        if higher.command.is_some() {
+            self.enabled.take_if(|enabled| enabled.layer.format().is_fallback);
+        }
         cover(&mut self.command, higher.command);
         cover(&mut self.enabled, higher.enabled);
     }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use workbay_protocol::{
-    Diagnostic, Error, ErrorKind, Origin, Preview, Result, RunScript, Script, ScriptKey, Settings,
-    Severity, Variable,
+    Diagnostic, Entry, Error, ErrorKind, Origin, Preview, Result, RunScript, Script, ScriptKey,
+    Settings, Severity, Variable,
 };
 
 use crate::{
@@ -160,6 +160,15 @@ impl Resolved {
     /// Whether the user wrote it outside any repository.
     pub fn is_users_own(origin: &Origin) -> bool {
         origin.is_override() || origin.source == USER_FILE
+    }
+
+    /// Whether it is for this machine alone, and so must not be copied into a shared file.
+    pub fn is_personal(origin: &Origin) -> bool {
+        Self::is_users_own(origin) || Layer::named(&origin.source).is_personal()
+    }
+
+    pub fn entry(&self, script: &ScriptKey) -> Option<&Entry> {
+        self.settings.entries.iter().find(|entry| entry.script.as_ref() == Some(script))
     }
 
     /// Whether run scripts written into Workbay's own file would take the place of these.

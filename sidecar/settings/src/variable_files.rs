@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use workbay_protocol::{Origin, Result};
 
-use crate::{Folder, Source};
+use crate::{Folder, Source, in_home};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct VariableFiles {
@@ -18,8 +18,7 @@ impl VariableFiles {
     /// variables, of which a later file's win, and the names that are nowhere.
     pub fn read(&self, checkouts: [&Path; 2]) -> Result<(BTreeMap<String, String>, Vec<&str>)> {
         let (mut variables, mut missing) = (BTreeMap::new(), Vec::new());
-        let home = std::env::home_dir().unwrap_or_default();
-        let in_home = |path: &str| path.strip_prefix("~/").map_or(path.into(), |p| home.join(p));
+
         let settings_file = in_home(&self.origin.source);
         let beside = settings_file.parent().unwrap_or(Path::new(""));
         for name in &self.names {

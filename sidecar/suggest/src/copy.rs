@@ -38,7 +38,9 @@ pub(crate) fn is_node_modules(suggestion: &Suggestion) -> bool {
 
 pub(crate) fn suggest(project: &Project<'_>, resolved: &Resolved) -> Vec<Suggestion> {
     // That file takes the place of the setting, and is not Workbay's to write.
-    if project.has("", INCLUDE_FILE) {
+    if project.has("", INCLUDE_FILE)
+        || !crate::copy_list(resolved).is_none_or(crate::can_be_added_to)
+    {
         return Vec::new();
     }
     let copy = |name: &str, pattern: String, reason: &str| {
@@ -78,6 +80,8 @@ pub(crate) fn suggest(project: &Project<'_>, resolved: &Resolved) -> Vec<Suggest
             suggestions.push(Suggestion { recommended: false, ..modules });
         }
     }
+    // Whoever wrote a list, or a setup script that counts on none, has chosen already.
+    suggestions.iter_mut().for_each(|it| it.recommended &= resolved.include_globs.is_none());
     let listed = resolved.include_globs.as_deref().unwrap_or_default();
     suggestions.retain(|suggestion| !listed.lines().any(|line| line.trim() == suggestion.value));
     suggestions

@@ -11,8 +11,8 @@ mod write;
 
 pub use project::Project;
 pub use setup::is_lockfile;
-use workbay_protocol::{Suggestion, SuggestionKind};
-use workbay_settings::Resolved;
+use workbay_protocol::{Entry, EntryState, ScriptKey, Suggestion, SuggestionKind};
+use workbay_settings::{Resolved, USER_FILE};
 pub use write::with_suggestions;
 
 /// What the settings in effect lack.
@@ -22,21 +22,30 @@ pub fn suggest(project: &Project<'_>, resolved: &Resolved) -> Vec<Suggestion> {
     all.extend(run::suggest(project, resolved));
     all.extend(check::suggest(project));
 
-    let settings = &resolved.settings;
     all.retain_mut(|suggestion| {
-        let script = match suggestion.kind {
-            SuggestionKind::Setup => &settings.setup,
-            SuggestionKind::Archive => &settings.archive,
-            SuggestionKind::Check => &settings.check,
+        let key = match suggestion.kind {
             SuggestionKind::Copy | SuggestionKind::Run => return true,
+            kind => ScriptKey::from(kind.name().to_owned()),
         };
-        let Some(script) = script else { return true };
+        let Some(entry) = resolved.entry(&key) else { return true };
         suggestion.recommended = false;
-        suggestion.reason += &format!("; goes after the script from {}", script.origin.source);
+        let relation = if entry.origin.source == USER_FILE { "replaces" } else { "goes after" };
+        suggestion.reason += &format!("; {relation} the script from {}", entry.origin.source);
         let forms = [suggestion.value.clone(), setup::incremental(&suggestion.value)];
-        !script.origin.is_override() && !forms.iter().any(|form| script.command.contains(form))
+        can_be_added_to(entry) && !forms.iter().any(|form| entry.value.contains(form))
     });
     all
+}
+
+/// The shared file has no say over a personal value or a switch, and must not get a copy of one.
+fn can_be_added_to(entry: &Entry) -> bool {
+    entry.state == EntryState::InEffect
+        && (entry.origin.source == USER_FILE || !Resolved::is_personal(&entry.origin))
+}
+
+/// The list of files to copy, if one is set.
+fn copy_list(resolved: &Resolved) -> Option<&Entry> {
+    resolved.settings.entries.iter().find(|entry| entry.title == "file_include_globs")
 }
 
 fn suggestion(kind: SuggestionKind, name: &str, value: String, reason: String) -> Suggestion {

@@ -36,6 +36,8 @@ pub struct Project<'a> {
     pub(crate) ignored: Vec<String>,
     /// Those that may hold a part of the project, the top first.
     pub(crate) folders: Vec<String>,
+    /// By folder, for those that have been searched.
+    pub(crate) reads_port: RefCell<HashMap<String, bool>>,
     json: RefCell<HashMap<String, Rc<Value>>>,
 }
 
@@ -79,7 +81,14 @@ impl<'a> Project<'a> {
         });
         let folders: BTreeSet<_> = folders.map(|(folder, _)| folder).chain([""]).collect();
         let folders = folders.into_iter().take(MAX_FOLDERS).map(str::to_owned).collect();
-        Self { source, files, ignored, folders, json: RefCell::default() }
+        Self {
+            source,
+            files,
+            ignored,
+            folders,
+            reads_port: RefCell::default(),
+            json: RefCell::default(),
+        }
     }
 
     pub(crate) fn has(&self, folder: &str, name: &str) -> bool {

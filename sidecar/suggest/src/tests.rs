@@ -1,7 +1,7 @@
 use std::fs;
 
 use proptest::{prelude::*, test_runner::RngSeed};
-use workbay_settings::{File, Files, Folder, Machine, OWN_FILE, Overrides, resolve};
+use workbay_settings::{File, Files, Folder, Machine, OWN_FILE, Overrides, USER_FILE, resolve};
 
 use super::*;
 
@@ -106,9 +106,22 @@ fn a_package_script_is_followed_down_to_its_server() {
         (
             "package-lock.json",
             r#""predev": "x", "dev": "astro dev --port 4321 --host""#,
-            "npm run predev && npx astro dev --host --port $P",
+            "npm run predev && npx --no -- astro dev --host --port $P",
         ),
         ("pnpm-lock.yaml", r#""start": "node server.js""#, "PORT=$P pnpm run start"),
+        (
+            "pnpm-lock.yaml",
+            r#""dev": "API=http://localhost:$PORT dotenv -e .env -- vite --open $PORTAL""#,
+            "pnpm run dev --port $P --strictPort",
+        ),
+        ("pnpm-lock.yaml", r#""dev": "nodemon --watch vite server.js""#, "PORT=$P pnpm run dev"),
+        ("pnpm-lock.yaml", r#""dev": "next -p 3000 --turbo""#, "pnpm exec next --turbo --port $P"),
+        ("pnpm-lock.yaml", r#""dev": "http-server build""#, "pnpm run dev --port $P"),
+        (
+            "pnpm-lock.yaml",
+            r#""dev": "npx concurrently pnpm:w:*", "w:a": "vite", "w:b": "tsc""#,
+            "npx concurrently 'pnpm run w:a --port $P --strictPort' 'pnpm run w:b'",
+        ),
         (
             "pnpm-lock.yaml",
             r#""dev": "node server.js && vite""#,
@@ -132,9 +145,17 @@ fn a_package_script_is_followed_down_to_its_server() {
 
 #[test]
 fn what_cannot_be_given_a_port_is_not_ticked() {
-    let package = |scripts| runs(&[("package.json", &format!(r#"{{"scripts": {{{scripts}}}}}"#))]);
+    let package =
+        |scripts: &str| runs(&[("package.json", &format!(r#"{{"scripts": {{{scripts}}}}}"#))]);
     assert_eq!(package(r#""start": "node cli.js""#), ["?PORT=$P npm run start"]);
-    assert_eq!(package(r#""dev": "vite build --watch""#), [""; 0]);
+    for script in [
+        "vite build --watch",
+        "run-p vite api",
+        "docker compose up vite",
+        "concurrently concurrently npm:dev",
+    ] {
+        assert_eq!(package(&format!(r#""dev": "{script}""#)), [""; 0]);
+    }
     assert_eq!(package(r#""dev": "npm run a", "a": "npm run dev && npm run dev""#), [""; 0]);
     assert_eq!(runs(&[("Cargo.toml", ""), ("src/main.rs", "fn main() {}")]), [""; 0]);
 }
@@ -233,8 +254,60 @@ fn copying_node_modules_keeps_env_files_and_makes_the_install_incremental() {
     );
 }
 
+#[test]
+fn a_port_range_is_left_to_docker() {
+    let file = "services:\n  a:\n    ports: ['9000-9002:9000-9002', '80:${TO}']\n";
+    assert!(runs(&[("compose.yaml", file)])[0].contains(r#"["9000-9002", "80:\${TO}"]"#));
+}
+
+#[test]
+fn ports_that_are_in_use_are_not_given_out_again() {
+    let old = "ports.db = 1\nscripts.run.a = 'a $CONDUCTOR_PORT $((WORKBAY_PORT + 2))'";
+    let all = suggested(&VITE, &[], old);
+    assert!(all.iter().any(|it| it.value.contains("$((WORKBAY_PORT + 3))")));
+}
+
+#[test]
+fn nothing_personal_reaches_the_shared_file_and_nothing_in_it_is_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    VITE.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    let source = Folder(folder.path());
+    let project = Project::new(&source, Vec::new(), vec![".env".to_owned()]);
+    let written = |layers: &[(&str, &str)]| {
+        let mut files = Files::default();
+        layers
+            .iter()
+            .for_each(|(name, text)| files.insert(name, File::new(None, Ok((*text).into()))));
+        let resolved = resolve(&Overrides::default(), &files, Machine::THIS);
+        let mut all = suggest(&project, &resolved);
+        all.retain(|it| it.kind != SuggestionKind::Copy || layers.len() > 1);
+        with_suggestions("", &resolved, &all).unwrap()
+    };
+    let local =
+        "file_include_globs = 'secret'\nscripts = { setup = 'secret', check.enabled = false }";
+    let shared =
+        "scripts.setup = 'team'\nscripts.run.dev = { command = 'c', available_in = 'cloud' }";
+    assert_eq!(written(&[(".workbay/settings.local.toml", local), (OWN_FILE, shared)]), "");
+    assert!(!written(&[(USER_FILE, "scripts.setup = 'secret'")]).contains("secret"));
+    let cursors = written(&[(".cursor/worktrees.json", r#"{"setup-worktree": ["ln -s x .env"]}"#)]);
+    assert!(
+        cursors.starts_with("file_include_globs = []")
+            && cursors.contains("ln -s x .env &&\nnpm ci")
+    );
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {  rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_package_scripts_give_commands_that_name_the_port(
+        scripts in prop::collection::vec("((concurrently|npm|pnpm|yarn|run|dev|a|npm:a|npm:\\*|vite|node|cross-env|-e|--|-p|1|PORT=1|\\$PORT|cd|&&|&|'vite'|'é|#) ){1,7}", 2),
+    ) {
+        let package = serde_json::json!({ "scripts": { "dev": scripts[0], "a": scripts[1] } });
+        for command in runs(&[("package.json", &package.to_string())]) {
+            prop_assert!(command.contains("$P") && !command.contains('\0'), "{}", command);
+        }
+    }
 
     #[test]
     fn writing_keeps_what_the_file_has_and_leaves_nothing_to_suggest(

@@ -2,7 +2,7 @@
 
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 use workbay_protocol::{Error, ErrorKind, Result, Script, Suggestion, SuggestionKind};
-use workbay_settings::{DEFAULT_INCLUDE_GLOBS, OWN_FILE, Resolved, shell};
+use workbay_settings::{DEFAULT_INCLUDE_GLOBS, OWN_FILE, Resolved, SCRIPT_KEYS, shell};
 
 use crate::{copy, setup};
 
@@ -21,11 +21,23 @@ pub fn with_suggestions(text: &str, resolved: &Resolved, picked: &[Suggestion]) 
     let top = document.as_table_mut();
 
     if of_kind(SuggestionKind::Copy).next().is_some() {
-        let listed = resolved.include_globs.as_deref().unwrap_or(DEFAULT_INCLUDE_GLOBS);
+        let is_shared =
+            crate::copy_list(resolved).is_none_or(|it| !Resolved::is_personal(&it.origin));
+        let listed = resolved
+            .include_globs
+            .as_deref()
+            .filter(|_| is_shared)
+            .unwrap_or(DEFAULT_INCLUDE_GLOBS);
         let mut lines: Vec<_> = listed.trim().lines().collect();
         let new = of_kind(SuggestionKind::Copy).map(|copy| copy.value.as_str());
         lines.extend(new.filter(|pattern| !lines.contains(pattern)).collect::<Vec<_>>());
         set(top, "file_include_globs", &lines.join("\n"));
+    } else if of_kind(SuggestionKind::Setup).next().is_some()
+        && crate::copy_list(resolved).is_none()
+        && resolved.include_globs.is_some()
+    {
+        // The script that moves here counts on nothing being copied.
+        top.insert("file_include_globs", toml_edit::value(toml_edit::Array::new()));
     }
 
     let (settings, keeps_modules) = (&resolved.settings, picked.iter().any(copy::is_node_modules));
@@ -39,7 +51,12 @@ pub fn with_suggestions(text: &str, resolved: &Resolved, picked: &[Suggestion]) 
         };
         let steps: Vec<_> = of_kind(kind).map(step).collect();
         if !steps.is_empty() {
-            append(table(top, "scripts"), kind.name(), existing.as_ref(), steps);
+            append(
+                table(top, "scripts"),
+                kind.name(),
+                existing.as_ref().filter(|it| !Resolved::is_personal(&it.origin)),
+                steps,
+            );
         }
     }
 
@@ -97,9 +114,7 @@ fn append(
 /// `run = "…"` becomes `run.default = "…"`, which leaves room for others.
 fn give_single_run_an_id(scripts: &mut dyn TableLike) {
     let has_fields = |run: &dyn TableLike| {
-        ["command", "enabled", "local", "cloud"]
-            .iter()
-            .any(|key| run.get(key).is_some_and(|it| !it.is_table_like()))
+        SCRIPT_KEYS.iter().any(|key| run.get(key).is_some_and(|it| !it.is_table_like()))
     };
     let Some((key, run)) = scripts.get_key_value("run") else { return };
     if run.as_table_like().is_none_or(has_fields) {

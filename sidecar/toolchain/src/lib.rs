@@ -3,6 +3,7 @@
 //! Only [`provision`] runs anything, and it is a process of its own.
 
 mod mise;
+mod mise_files;
 mod needs;
 pub mod provision;
 mod readers;

@@ -40,9 +40,15 @@ impl Mise {
             return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
         }
         let said = String::from_utf8_lossy(&output.stderr);
-        let errors =
-            said.lines().filter_map(|line| line.split_once("ERROR")).map(|(_, e)| e.trim());
-        Err(errors.into_iter().next().unwrap_or("mise failed").trim_end_matches('.').to_owned())
+        let lines = said.lines().map(|line| line.trim_start_matches("mise ERROR").trim());
+        let lines = lines.filter(|line| {
+            line.contains(char::is_alphabetic)
+                && !line.starts_with("mise WARN")
+                && !line.starts_with("mise::")
+        });
+        let cause: Vec<_> =
+            lines.take_while(|line| !line.starts_with("Version:")).take(6).collect();
+        Err(cause.join(" ").trim_end_matches('.').to_owned())
     }
 
     /// What to call the version that meets `need`: an installed one, or with `may_look_up` any.

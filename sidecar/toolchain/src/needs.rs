@@ -7,23 +7,11 @@ use sha2::{Digest, Sha256};
 use workbay_settings::Source;
 
 use crate::{
-    readers::first_line,
+    mise_files::{self, Config},
     table::{self, TOOLS},
     version::Wanted,
 };
 
-/// The one that wins comes first.
-const MISE_FILES: [&str; 9] = [
-    "mise.local.toml",
-    ".mise.local.toml",
-    "mise.toml",
-    ".mise.toml",
-    "mise/config.toml",
-    ".mise/config.toml",
-    ".config/mise.toml",
-    ".config/mise/config.toml",
-    ".tool-versions",
-];
 const MAX_TOOLS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,6 +36,8 @@ pub struct Needs {
     pub tools: Vec<Need>,
     /// The text of mise's own files, by name. Loading one can run code.
     pub mise_files: BTreeMap<String, String>,
+    /// The files that those read their variables from.
+    pub mise_inputs: Vec<String>,
 }
 
 impl Needs {
@@ -68,10 +58,14 @@ impl Needs {
         };
 
         let mut needs = Self::default();
-        for (file, text) in MISE_FILES.into_iter().filter_map(read) {
-            for (name, versions) in declared_in(&file, &text).into_iter().take(MAX_TOOLS) {
-                needs.add(declared(&file, &name, &versions));
+        for (file, always_counts) in mise_files::find(checkout, &top) {
+            let Some(text) = checkout.file(&file).map(|file| file.text()) else { continue };
+            let config = text.as_ref().map(|text| Config::read(&file, text)).unwrap_or_default();
+            for (name, versions) in config.tools.iter().filter(|_| always_counts).take(MAX_TOOLS) {
+                needs.add(declared(&file, name, versions));
             }
+            needs.mise_inputs.extend(config.inputs);
+            let text = text.unwrap_or_else(|error| format!("(Not shown: {})", error.message));
             needs.mise_files.insert(file, text);
         }
         for tool in &TOOLS {
@@ -86,7 +80,7 @@ impl Needs {
     }
 
     fn add(&mut self, need: Need) {
-        if !self.tools.iter().any(|other| other.tool == need.tool) {
+        if self.tools.len() < MAX_TOOLS && !self.tools.iter().any(|other| other.tool == need.tool) {
             self.tools.push(need);
         }
     }
@@ -96,29 +90,14 @@ impl Needs {
     }
 
     /// Differs whenever what was provided for these needs, on top of `path`, may not do any more.
-    pub fn fingerprint(&self, path: &str) -> String {
-        format!("{:x}", Sha256::digest(serde_json::to_vec(&(self, path)).unwrap_or_default()))
+    pub fn fingerprint(&self, checkout: &dyn Source, path: &str) -> String {
+        let inputs: Vec<_> =
+            self.mise_inputs.iter().map(|name| checkout.file(name)?.text().ok()).collect();
+        format!(
+            "{:x}",
+            Sha256::digest(serde_json::to_vec(&(self, inputs, path)).unwrap_or_default())
+        )
     }
-}
-
-/// Each tool with its versions.
-fn declared_in(file: &str, text: &str) -> Vec<(String, Vec<String>)> {
-    if !file.ends_with(".toml") {
-        let entry = |line: &str| {
-            let mut words = line.split('#').next()?.split_whitespace().map(str::to_owned);
-            Some((words.next()?, words.collect()))
-        };
-        return text.lines().filter(|line| first_line(line).is_some()).filter_map(entry).collect();
-    }
-    let version =
-        |entry: &toml::Value| Some(entry.get("version").unwrap_or(entry).as_str()?.to_owned());
-    let versions = |entry: &toml::Value| match entry.as_array() {
-        Some(several) => several.iter().filter_map(version).collect(),
-        None => version(entry).into_iter().collect(),
-    };
-    let config: toml::Table = text.parse().unwrap_or_default();
-    let tools = config.get("tools").and_then(toml::Value::as_table).into_iter().flatten();
-    tools.map(|(name, entry)| (name.clone(), versions(entry))).collect()
 }
 
 fn declared(file: &str, name: &str, versions: &[String]) -> Need {

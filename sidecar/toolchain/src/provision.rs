@@ -6,6 +6,9 @@ use std::{
     env, fs, io,
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    sync::mpsc,
+    thread,
+    time::{Duration, Instant},
 };
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +23,10 @@ use crate::{
 pub const ARGUMENT: &str = "__toolchains";
 const REQUEST: &str = "WORKBAY_TOOLCHAIN_REQUEST";
 const TRUSTED: &str = "MISE_TRUSTED_CONFIG_PATHS";
+
+const PROBE_LIMIT: Duration = Duration::from_secs(10);
+/// Asked for their version, rustup and Go would first download the one that the project names.
+const NO_DOWNLOADS: [(&str, &str); 2] = [("RUSTUP_AUTO_INSTALL", "0"), ("GOPROXY", "off")];
 
 type Environment = BTreeMap<String, String>;
 
@@ -48,9 +55,16 @@ pub struct Provided {
 
 impl Provided {
     /// For when the process gave no answer.
-    pub fn unanswered(fingerprint: String) -> Self {
-        let unmet = vec!["Toolchains could not be checked. Running setup tries again.".to_owned()];
-        Self { fingerprint, unmet, ..Self::default() }
+    pub fn unanswered() -> Self {
+        let unmet = vec!["Toolchains could not be checked. The next run tries again.".to_owned()];
+        Self { unmet, ..Self::default() }
+    }
+
+    /// mise's variables may be secrets. What had any is looked up again by the next sidecar.
+    pub fn for_storage(&self) -> Self {
+        let fingerprint =
+            if self.variables.is_empty() { self.fingerprint.clone() } else { String::new() };
+        Self { fingerprint, variables: Environment::new(), ..self.clone() }
     }
 
     pub fn is_intact(&self) -> bool {
@@ -82,8 +96,6 @@ impl Request {
         env.insert("MISE_AUTO_INSTALL".to_owned(), "0".to_owned());
         if !self.may_install {
             env.insert("MISE_OFFLINE".to_owned(), "1".to_owned());
-            env.insert("RUSTUP_AUTO_INSTALL".to_owned(), "0".to_owned());
-            env.insert("GOPROXY".to_owned(), "off".to_owned());
         }
         env.insert(REQUEST.to_owned(), serde_json::to_string(self).unwrap_or_default());
     }
@@ -98,8 +110,21 @@ pub fn main() -> io::Result<()> {
 fn provide(request: &Request) -> Provided {
     let mut provided = Provided { fingerprint: request.fingerprint.clone(), ..Provided::default() };
     let (mut satisfied, mut lacking) = (Vec::new(), Vec::new());
-    for need in &request.tools {
-        match on_path(need) {
+    let probes: Vec<_> = request
+        .tools
+        .iter()
+        .cloned()
+        .map(|need| {
+            let (answer, answered) = mpsc::channel();
+            thread::spawn(move || answer.send(on_path(&need)));
+            answered
+        })
+        .collect();
+    // One that hangs is ended with this process's other leftovers.
+    let deadline = Instant::now() + PROBE_LIMIT;
+    for (need, probe) in request.tools.iter().zip(probes) {
+        match probe.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok().flatten()
+        {
             Some(found) => {
                 provided.met.push(format!("{}: using {found}.", subject(need)));
                 satisfied.push(need.tool.clone());
@@ -114,7 +139,7 @@ fn provide(request: &Request) -> Provided {
     }
     let path = env::var("PATH").unwrap_or_default();
     let Some(program) = mise::find(&path) else {
-        let advice = "Workbay installs it with mise: get that from https://mise.jdx.dev, then run setup again.";
+        let advice = "Get mise from https://mise.jdx.dev, then run `workbay setup --toolchains`.";
         let note = |need: &&Need| format!("{} is missing. {advice}", subject(need));
         provided.unmet.extend(lacking.iter().map(note));
         return provided;
@@ -152,7 +177,12 @@ fn on_path(need: &Need) -> Option<String> {
     let program = which::which(probe[0]).ok().filter(|_| !name.contains('/'))?;
     tool.and_then(|tool| tool.companion).map_or(Ok(PathBuf::new()), which::which).ok()?;
     // A version manager's shim is there even when it has nothing to run, and so are macOS's stubs.
-    let output = Command::new(&program).args(&probe[1..]).stdin(Stdio::null()).output().ok()?;
+    let output = Command::new(&program)
+        .args(&probe[1..])
+        .envs(NO_DOWNLOADS)
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     let version = version::found_in(&said);
     let fits = need.wanted.takes_any() || version.as_ref().is_some_and(|v| need.wanted.allows(v));
@@ -166,7 +196,7 @@ fn obtain(
     need: &Need,
     may_install: bool,
 ) -> Result<(String, PathBuf, &'static str), String> {
-    let later = || "running setup installs it".to_owned();
+    let later = || "`workbay setup --toolchains` installs it".to_owned();
     let choice = mise.choose(need, may_install)?.ok_or_else(later)?;
     let before = mise.installed_at(&choice);
     // Of several versions, mise says where the first is.

@@ -91,6 +91,8 @@ fn each_file_calls_for_its_tools() {
             "nodejs 20.1.0 # ours\njava 21\npython 3.12 3.11",
             "node@20.1.0 20.1.0, java@temurin-21 21, python@3.12 3.11 -",
         ),
+        (".config/mise/conf.d/a.toml", "tools.node = '22'", "node@22 22"),
+        ("mise.staging.toml", "tools.node = '22'", ""),
         (
             ".config/mise.toml",
             "[tools]\njq = 'latest'\n'npm:a' = { version = '1' }",

@@ -1,17 +1,13 @@
 //! Adopts Conductor's worktrees where they are. Nothing of Conductor's is changed.
 
-mod database;
+mod conductor;
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeSet;
 
 use workbay_protocol::{Caller, Error, ErrorKind, Imported, Place, Result, WorkspaceKind, methods};
 use workbay_settings::Folder;
 
-use self::database::{Repo, Row};
+use self::conductor::{Conductor, Repo, Row};
 use crate::{
     Engine, blocking,
     settings::RootFiles,
@@ -26,23 +22,13 @@ impl Engine {
         call: methods::ImportConductor,
     ) -> Result<Imported> {
         refuse_agent(caller, "import repositories, which trusts them")?;
-        let (home, login) = (std::env::home_dir().unwrap_or_default(), self.login.get().await);
-        let usual_place = real(&home.join("conductor/workspaces"));
-        let mut imported = Imported::default();
-        let (repos, rows) = blocking(|| database::read(&home, &login.env)).unwrap_or_else(|note| {
-            imported.notes.push(note);
-            Default::default()
-        });
-        let rows: Vec<_> =
-            rows.iter().filter(|row| row.state.as_deref() != Some("archived")).collect();
-
-        let is_in_use = |repo: &&Repo| rows.iter().any(|row| row.repository_id == repo.id);
-        let roots = repos.iter().filter(is_in_use).filter_map(|repo| repo.root_path.clone());
-        let worktrees = subfolders(&usual_place).flat_map(|repo| subfolders(&repo));
-        let worktrees = worktrees.filter(|folder| folder.join(".git").is_file());
+        let login = self.login.get().await;
+        let conductor = blocking(|| Conductor::read(&login.env));
+        let mut imported =
+            Imported { notes: conductor.problem.iter().cloned().collect(), ..Imported::default() };
         let mut repositories =
             BTreeSet::from_iter(self.locate_repository(&call.place).map(|(r, _)| r.id));
-        for dir in roots.chain(worktrees) {
+        for dir in conductor.checkouts() {
             match self.locate_repository(&Place { dir: dir.clone(), workspace: None }) {
                 Ok((repository, _)) => _ = repositories.insert(repository.id),
                 Err(error) => {
@@ -50,82 +36,75 @@ impl Engine {
                 }
             }
         }
-
-        let mut earlier = 0;
         for id in repositories {
-            self.refresh(&id)?;
-            let repository = self.model().stored.repositories[&id].clone();
-            let repo = repos.iter().find(|repo| {
-                repo.root_path.as_deref().map(real).as_ref() == Some(&repository.root)
-            });
-            let mut workspaces: Vec<_> = self.model().stored.workspaces_of(&id).cloned().collect();
-            earlier +=
-                workspaces.iter().filter(|workspace| workspace.conductor_name.is_some()).count();
-            workspaces.retain(|w| {
-                w.kind == WorkspaceKind::External && w.phase == Phase::Active && w.path.exists()
-            });
-            let is_row_of = |row: &Row, workspace: &WorkspaceRecord| match &row.workspace_path {
-                Some(path) => real(path) == workspace.path,
-                None => {
-                    repo.is_some_and(|repo| repo.id == row.repository_id)
-                        && row
-                            .directory_name
-                            .as_ref()
-                            .is_some_and(|name| workspace.path.ends_with(name))
-                }
-            };
-            let found = workspaces.iter().filter_map(|workspace| {
-                let row = rows.iter().copied().find(|row| is_row_of(row, workspace));
-                let is_in_place = workspace.path.starts_with(&usual_place)
-                    || workspace.path.parent() == Some(&repository.root.join(".conductor"));
-                (row.is_some() || is_in_place).then_some((workspace, row))
-            });
-            let found: Vec<_> = found.collect();
-            if !found.is_empty() {
-                self.set_trust(&id, true)?;
-                imported.notes.push(format!(
-                    "{} ({}) is trusted.",
-                    repository.name,
-                    repository.root.display()
-                ));
-                imported.notes.extend(
-                    repo.map(|repo| self.take_scripts(&repository, repo)).transpose()?.flatten(),
-                );
-            }
-            for (workspace, row) in found {
-                self.adopt(workspace, row).await?;
-                imported.workspaces.push(self.view(&workspace.id)?);
-            }
+            self.import_repository(&id, &conductor, &mut imported).await?;
         }
-        if imported.workspaces.is_empty() && earlier == 0 {
-            let message = format!(
-                "Found no worktree of Conductor's in its database or in {}.",
-                usual_place.display()
-            );
-            let hint = format!(
-                "{} For those in a repository's .conductor folder, run this there.",
-                imported.notes.join(" ")
-            );
-            return Err(Error::new(ErrorKind::NotFound, message, hint.trim()));
+        if self
+            .model()
+            .stored
+            .workspaces
+            .values()
+            .all(|workspace| workspace.conductor_name.is_none())
+        {
+            let place = conductor.usual_place.display();
+            let message =
+                format!("Found no worktree of Conductor's in its database or in {place}.");
+            imported
+                .notes
+                .push("For those in a repository's .conductor folder, run this there.".to_owned());
+            return Err(Error::new(ErrorKind::NotFound, message, imported.notes.join(" ")));
         }
         Ok(imported)
     }
 
-    async fn adopt(&self, workspace: &WorkspaceRecord, row: Option<&Row>) -> Result<()> {
+    /// One with nothing new is left as it is, and so is not trusted again.
+    async fn import_repository(
+        &self,
+        id: &str,
+        conductor: &Conductor,
+        imported: &mut Imported,
+    ) -> Result<()> {
+        self.refresh(id)?;
+        let repository = self.model().stored.repositories[id].clone();
+        let mut workspaces: Vec<_> = self.model().stored.workspaces_of(id).cloned().collect();
+        workspaces.retain(|w| {
+            w.kind == WorkspaceKind::External && w.phase == Phase::Active && w.path.exists()
+        });
+        let found = workspaces
+            .iter()
+            .filter_map(|w| Some((w, conductor.row_of(&repository.root, &w.path)?)));
+        let found: Vec<_> = found.collect();
+        if found.is_empty() {
+            return Ok(());
+        }
+        self.set_trust(id, true)?;
+        imported.notes.push(format!(
+            "{} ({}) is trusted.",
+            repository.name,
+            repository.root.display()
+        ));
+        if let Some(repo) = conductor.repo_at(&repository.root) {
+            imported.notes.extend(self.take_scripts(&repository, repo)?);
+        }
+        for (workspace, row) in found {
+            self.adopt(workspace, row).await?;
+            imported.workspaces.push(self.view(&workspace.id)?);
+        }
+        Ok(())
+    }
+
+    async fn adopt(&self, workspace: &WorkspaceRecord, row: Row) -> Result<()> {
         self.put_to_use(self.look_at(&workspace.id)?).await?;
-        let given = |text: &Option<String>| {
-            text.clone().filter(|text| !text.trim().is_empty() && !text.contains(char::is_control))
-        };
+        let is_usable = |text: &String| !text.trim().is_empty() && !text.contains(char::is_control);
         let folder = workspace.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let title = row.and_then(|row| given(&row.workspace_name));
+        let (title, target) =
+            (row.workspace_name.filter(is_usable), row.intended_target_branch.filter(is_usable));
         self.edit(&workspace.id, |workspace| {
             let in_one_word =
                 title.as_ref().map(|t| t.split_whitespace().collect::<Vec<_>>().join("-"));
             workspace.conductor_name = in_one_word.or(Some(folder));
             workspace.title = title.unwrap_or(workspace.title.clone());
-            workspace.target_branch = row
-                .and_then(|row| given(&row.intended_target_branch))
-                .or(workspace.target_branch.take());
+            workspace.target_branch = target.or(workspace.target_branch.take());
             workspace.kind = WorkspaceKind::Managed;
         })
     }
@@ -155,16 +134,4 @@ impl Engine {
             format!("Set in Conductor, and now overrides of {}: {keys}.", repository.name)
         }))
     }
-}
-
-fn real(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
-}
-
-/// Not links, which Conductor leaves for a workspace's later names.
-fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .map(|entry| entry.path())
 }

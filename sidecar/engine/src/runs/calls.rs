@@ -4,7 +4,11 @@ use std::time::Duration;
 
 use workbay_protocol::{Caller, Error, ErrorKind, Result, Run, RunStatus, ScriptKey, methods};
 
-use super::{Owner, launch::Launch};
+use super::{
+    Owner,
+    launch::Launch,
+    refusals::{never_ran, no_such_script, untrusted},
+};
 use crate::{
     Engine,
     model::{Context, Model},
@@ -31,6 +35,11 @@ impl Engine {
         }
         let context = self.put_to_use(context).await?;
         let plan = match trust::judge(&self, &context, &key, caller)? {
+            Verdict::Approved(plan)
+                if key == ScriptKey::Setup && call.only_toolchains == Some(true) =>
+            {
+                plan.without_script()
+            }
             Verdict::Approved(plan) => plan,
             Verdict::Held => return Err(untrusted(&context)),
             Verdict::NoSuchScript => return Err(no_such_script(&context, Some(&key))),
@@ -46,10 +55,15 @@ impl Engine {
         let is_setting_up = self.model().run(id, &ScriptKey::Setup).is_some_and(Run::is_live);
         let stale = context.facts.stale_setup.as_ref().filter(|_| !is_setup && !is_setting_up);
         let intro = stale.map(|notice| format!("{notice} `workbay setup` runs it again."));
-        let launch =
-            Launch { size: call.size, protects_changes: is_setup, intro, ..Launch::new(plan) };
+        let runs_setup_script = is_setup && plan.has_script();
+        let launch = Launch {
+            size: call.size,
+            protects_changes: runs_setup_script,
+            intro,
+            ..Launch::new(plan)
+        };
         self.launch(&context, launch)?;
-        if is_setup {
+        if runs_setup_script {
             self.auto_run(&context, false);
         }
         self.until(|model| {
@@ -135,39 +149,4 @@ fn default_script(context: &Context) -> Result<ScriptKey> {
             .err()
             .unwrap_or_else(|| no_such_script(context, None))
     })
-}
-
-fn no_such_script(context: &Context, key: Option<&ScriptKey>) -> Error {
-    let runs = &context.facts.settings.settings.run;
-    let ids: Vec<_> = runs.iter().map(|run| run.id.as_str()).collect();
-    let (what, key) = match key {
-        Some(ScriptKey::Run(id)) => (format!("run script called {id}"), "run"),
-        Some(key) => (format!("{key} script"), key.id()),
-        None => ("run script to start by default".to_owned(), "run"),
-    };
-    let hint = if let Some(warning) = context.facts.settings.settings.diagnostics.first() {
-        format!("See {warning}")
-    } else if key == "run" && !ids.is_empty() {
-        format!("Its run scripts are: {}.", ids.join(", "))
-    } else {
-        format!(
-            "Run `workbay init`, or add `{key} = \"…\"` under `[scripts]` in .workbay/settings.toml."
-        )
-    };
-    Error::new(ErrorKind::NotFound, format!("{} has no {what}.", context.workspace.name), hint)
-}
-
-pub(super) fn never_ran(workspace: &str, key: &ScriptKey) -> Error {
-    let message = format!("{key} has not run in {workspace}.");
-    Error::new(
-        ErrorKind::NotFound,
-        message,
-        "Name a script that has, such as `setup`; `workbay status` shows them.",
-    )
-}
-
-pub(super) fn untrusted(context: &Context) -> Error {
-    let name = &context.workspace.name;
-    let hint = format!("Review it with `workbay -w {name} trust`.");
-    Error::new(ErrorKind::Untrusted, format!("The setup of {name} is held for review."), hint)
 }

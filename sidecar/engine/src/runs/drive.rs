@@ -147,8 +147,11 @@ impl Driver {
         self.put_back_changes().await;
         if reason == ExitReason::Exited {
             self.explain_missing_command(ending.code, job);
-            if *self.key() == ScriptKey::Setup {
-                self.engine.setup_has_ended(&self.context, ending.code == Some(0));
+            if *self.key() == ScriptKey::Setup
+                && self.launch.plan.has_script()
+                && ending.code == Some(0)
+            {
+                self.engine.setup_has_succeeded(&self.context);
             }
         }
         let exit = Exit { code: ending.code, signal: ending.signal, ..self.exit(reason) };
@@ -176,8 +179,17 @@ impl Driver {
         if code == Some(COMMAND_NOT_FOUND) || code != Some(0) && has_said_so() {
             let (shell, path) =
                 (job.shell.display(), job.env.get("PATH").map_or("", String::as_str));
+            let setup = self.engine.model().run(self.context.id(), &ScriptKey::Setup).cloned();
+            let next =
+                match setup.filter(|setup| !setup.succeeded() && *self.key() != ScriptKey::Setup) {
+                    Some(setup) => format!(
+                        "Setup may be what installs it ({}); `workbay setup` runs that.",
+                        setup.summary
+                    ),
+                    None => "`workbay doctor` tells more.".to_owned(),
+                };
             self.console.say(&format!(
-                "A command was not found. The shell was {shell}, with PATH={path}\n`workbay doctor` tells more."
+                "A command was not found. The shell was {shell}, with PATH={path}\n{next}"
             ));
         }
     }

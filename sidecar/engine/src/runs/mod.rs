@@ -5,6 +5,7 @@ mod drive;
 mod launch;
 mod readiness;
 mod records;
+mod refusals;
 mod setup;
 mod summary;
 mod terminal;

@@ -80,10 +80,10 @@ impl Engine {
         }
     }
 
-    pub(super) fn setup_has_ended(&self, context: &Context, succeeded: bool) {
+    pub(super) fn setup_has_succeeded(&self, context: &Context) {
         let lockfiles = crate::blocking(|| self.digests.lockfiles_in(&context.workspace.path));
         _ = self.edit(context.id(), |workspace| {
-            workspace.restored &= !succeeded;
+            workspace.restored = false;
             workspace.lockfiles = Some(lockfiles);
         });
         _ = self.look_at(context.id());

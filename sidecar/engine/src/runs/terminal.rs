@@ -8,7 +8,7 @@ use workbay_protocol::{
     methods::{self, Event, Input, Log, View, Viewed},
 };
 
-use super::calls::{never_ran, untrusted};
+use super::refusals::{never_ran, untrusted};
 use crate::{Engine, blocking, model::Model};
 
 impl Engine {

@@ -4,9 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use workbay_process::{Console, Environment, Process};
 use workbay_protocol::{IoContext, Result, Run, ScriptKey, TerminalSize};
+use workbay_settings::Folder;
 use workbay_toolchain::{Provided, Request};
 
-use crate::{Engine, files, trust::Approved};
+use crate::{Engine, files, trust::ApprovedEnvironment};
 
 /// For asking programs their versions. An install takes as long as it takes.
 const LOOK_LIMIT: Duration = Duration::from_secs(20);
@@ -18,7 +19,7 @@ impl Engine {
     fn known_toolchains(
         &self,
         id: &str,
-        approved: &Approved,
+        approved: &ApprovedEnvironment,
         login: &Environment,
     ) -> Option<Arc<Provided>> {
         let known = self.model().runs.get(id).and_then(|runs| runs.toolchains.clone());
@@ -36,7 +37,7 @@ impl Engine {
     pub(crate) async fn toolchains_quietly(
         &self,
         id: &str,
-        approved: &Approved,
+        approved: &ApprovedEnvironment,
         login: &Environment,
     ) -> Result<Arc<Provided>> {
         if let Some(known) = self.known_toolchains(id, approved, login) {
@@ -56,7 +57,7 @@ impl Engine {
     pub(crate) async fn look_for_toolchains_again(
         &self,
         id: &str,
-        approved: &Approved,
+        approved: &ApprovedEnvironment,
         login: &Environment,
     ) -> Result<Arc<Provided>> {
         self.model().runs.get_mut(id).into_iter().for_each(|runs| runs.toolchains = None);
@@ -67,7 +68,7 @@ impl Engine {
     pub(super) async fn provide(
         &self,
         id: &str,
-        approved: &Approved,
+        approved: &ApprovedEnvironment,
         login: &Environment,
         console: &Arc<Console>,
         may_install: bool,
@@ -75,6 +76,7 @@ impl Engine {
     ) -> std::result::Result<Arc<Provided>, Stopped> {
         let known = self.known_toolchains(id, approved, login);
         if let Some(known) = known.filter(|_| !may_install || approved.needs().is_empty()) {
+            known.unmet.iter().for_each(|note| console.say(note));
             return Ok(known);
         }
         let answer = self.layout.logs(id).join(format!("{}.json", crate::new_id()));
@@ -104,9 +106,7 @@ impl Engine {
         }
         let provided = files::read_json(&answer).ok().flatten();
         _ = std::fs::remove_file(&answer);
-        let provided = Arc::new(
-            provided.unwrap_or_else(|| Provided::unanswered(fingerprint(approved, login))),
-        );
+        let provided = Arc::new(provided.unwrap_or_else(Provided::unanswered));
         let met = provided.met.iter().filter(|_| may_install);
         met.chain(&provided.unmet).for_each(|note| console.say(note));
         self.keep_toolchains(id, &provided, may_install);
@@ -125,7 +125,7 @@ impl Engine {
                 runs.toolchains = Some(Arc::clone(provided));
                 _ = files::write_json(
                     &self.layout.toolchains(id),
-                    &**provided,
+                    &provided.for_storage(),
                     files::Durability::Relaxed,
                 );
             }
@@ -133,6 +133,8 @@ impl Engine {
     }
 }
 
-fn fingerprint(approved: &Approved, login: &Environment) -> String {
-    approved.needs().fingerprint(login.get("PATH").map_or("", String::as_str))
+fn fingerprint(approved: &ApprovedEnvironment, login: &Environment) -> String {
+    approved
+        .needs()
+        .fingerprint(&Folder(approved.folder()), login.get("PATH").map_or("", String::as_str))
 }

@@ -1,15 +1,18 @@
 //! What a workspace's scripts may have in their environment, as far as it is trusted.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use workbay_process::{Environment, login::SETTINGS_VARIABLES};
+use workbay_process::{
+    Environment,
+    login::{ADDED_FOLDERS, SETTINGS_VARIABLES},
+};
 use workbay_protocol::{Result, ScriptKey, Variable};
 use workbay_settings::{Folder, Resolved, VariableFiles};
 use workbay_toolchain::{Needs, Provided};
 
 use crate::{Engine, model::Context, variables};
 
-pub(crate) struct Approved {
+pub(crate) struct ApprovedEnvironment {
     needs: Needs,
     files: Option<VariableFiles>,
     settings: Vec<Variable>,
@@ -20,7 +23,7 @@ pub(crate) struct Approved {
     pub(super) left_out: usize,
 }
 
-impl Approved {
+impl ApprovedEnvironment {
     /// Without `script`, for a terminal or a program that the user starts.
     pub fn new(engine: &Engine, context: &Context, script: Option<&ScriptKey>) -> Result<Self> {
         let (resolved, trusted) = (&context.facts.settings, context.repository.is_trusted());
@@ -50,6 +53,10 @@ impl Approved {
             checkouts: [context.workspace.path.clone(), context.repository.root.clone()],
             first_port,
         })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.checkouts[0]
     }
 
     pub fn needs(&self) -> &Needs {
@@ -85,6 +92,14 @@ impl Approved {
         let names: Vec<_> = env.keys().filter(is_ours).map(String::as_str).collect();
         if !names.is_empty() {
             env.insert(SETTINGS_VARIABLES.to_owned(), names.join(","));
+        }
+        let folders = |env: &Environment| -> Vec<String> {
+            env.get("PATH").iter().flat_map(|path| path.split(':')).map(str::to_owned).collect()
+        };
+        let (own, mut added) = (folders(login), folders(&env));
+        added.retain(|folder| !own.contains(folder));
+        if !added.is_empty() {
+            env.insert(ADDED_FOLDERS.to_owned(), added.join(":"));
         }
         Ok((env, missing))
     }

@@ -4,7 +4,7 @@ mod environment;
 mod plan;
 mod review;
 
-pub(crate) use environment::Approved;
+pub(crate) use environment::ApprovedEnvironment;
 pub(crate) use plan::{Plan, Verdict, judge};
 use workbay_protocol::{Caller, Error, ErrorKind, Result, Review, RunStatus, Script, methods};
 

@@ -5,14 +5,15 @@ use workbay_protocol::{Caller, Error, ErrorKind, IoContext, Result, RunMode, Scr
 use workbay_settings::STOP_TIMEOUT;
 use workbay_toolchain::{Provided, Request, provision};
 
-use super::{Approved, holds, refuse_agent};
+use super::{ApprovedEnvironment, holds, refuse_agent};
 use crate::{Engine, model::Context, ports, variables};
 
 /// One script exactly as it was approved; later edits to the settings do not reach it.
 pub(crate) struct Plan {
-    command: String,
+    /// `None` for a setup that has only toolchains to see to.
+    command: Option<String>,
     cwd: Option<String>,
-    environment: Approved,
+    environment: ApprovedEnvironment,
     stop_timeout: Duration,
     key: ScriptKey,
     nonconcurrent: bool,
@@ -49,13 +50,13 @@ pub(crate) fn judge(
     if is_held || (!trusted && shaped_by_files) {
         refuse_agent(caller, "start a script of a repository that is not trusted")?;
     }
-    let environment = Approved::new(engine, context, Some(key))?;
+    let environment = ApprovedEnvironment::new(engine, context, Some(key))?;
     // Toolchains are a reason to set up, even with no script.
     if script.is_none() && environment.needs().is_empty() {
         return Ok(Verdict::NoSuchScript);
     }
     Ok(Verdict::Approved(Box::new(Plan {
-        command: script.map_or(":", |script| &script.command).to_owned(),
+        command: script.map(|script| script.command.clone()),
         cwd: run.and_then(|run| run.cwd.clone()),
         environment,
         stop_timeout: Duration::from_secs(run.map_or(STOP_TIMEOUT, |run| run.stop_timeout).into()),
@@ -69,8 +70,16 @@ impl Plan {
         &self.key
     }
 
-    pub fn environment(&self) -> &Approved {
+    pub fn environment(&self) -> &ApprovedEnvironment {
         &self.environment
+    }
+
+    pub fn has_script(&self) -> bool {
+        self.command.is_some()
+    }
+
+    pub fn without_script(self: Box<Self>) -> Box<Self> {
+        Box::new(Self { command: None, ..*self })
     }
 
     pub fn is_nonconcurrent(&self) -> bool {
@@ -92,7 +101,8 @@ impl Plan {
         lock: PathBuf,
     ) -> Result<(Job, Option<String>)> {
         let (env, missing) = self.environment.over(login, toolchains)?;
-        let mut job = self.environment.job(self.command.clone(), login, env, lock)?;
+        let mut job =
+            self.environment.job(self.command.clone().unwrap_or_default(), login, env, lock)?;
         if let Some(cwd) = &self.cwd {
             job.cwd = job.folder.join(variables::expand(cwd, &job.env));
         }
@@ -112,7 +122,7 @@ impl Plan {
     }
 }
 
-impl Approved {
+impl ApprovedEnvironment {
     pub fn toolchain_job(
         &self,
         login: &Environment,

@@ -1,5 +1,7 @@
 //! What the user reads before trusting a repository.
 
+use std::collections::HashSet;
+
 use sha2::{Digest, Sha256};
 use workbay_git::OwnProgram;
 use workbay_protocol::{Place, Result, Review, ReviewItem, methods::StartPoint};
@@ -50,9 +52,8 @@ impl Engine {
 
 /// Whether the user has seen all that the workspace asks for. Another branch may ask for more.
 pub(super) fn covers(review: &Review, context: &Context) -> bool {
-    let is_shown = |item: &ReviewItem| {
-        review.items.iter().any(|shown| (&shown.title, &shown.text) == (&item.title, &item.text))
-    };
+    let shown: HashSet<_> = review.items.iter().map(|item| (&item.title, &item.text)).collect();
+    let is_shown = |item: &ReviewItem| shown.contains(&(&item.title, &item.text));
     items(&context.facts.settings, &Folder(&context.workspace.path), Vec::new())
         .iter()
         .all(is_shown)
@@ -101,7 +102,7 @@ fn items(resolved: &Resolved, checkout: &dyn Source, programs: Vec<OwnProgram>) 
     from_files.chain(toolchain_items(Needs::of(checkout))).chain(programs).collect()
 }
 
-fn toolchain_items(Needs { tools, mise_files }: Needs) -> Vec<ReviewItem> {
+fn toolchain_items(Needs { tools, mise_files, .. }: Needs) -> Vec<ReviewItem> {
     let others = tools.iter().filter(|need| !mise_files.contains_key(&need.file));
     let others = others.map(|need| ReviewItem {
         title: "Toolchain, installed if you lack it".to_owned(),

@@ -8,6 +8,9 @@ use crate::Environment;
 /// Names the variables that a workspace's settings and toolchains have put into an environment.
 pub const SETTINGS_VARIABLES: &str = "WORKBAY_SETTINGS_VARIABLES";
 
+/// Names the folders that they have put on its PATH.
+pub const ADDED_FOLDERS: &str = "WORKBAY_ADDED_FOLDERS";
+
 const CLIENT_PREFIXES: [&str; 16] = [
     "CONDUCTOR_",
     "DIRENV_",
@@ -114,9 +117,11 @@ fn without_client(inherited: &Environment) -> Environment {
     env.retain(|name, _| WORKBAYS_OWN.contains(&name.as_str()) || !is_clients(name));
 
     let activated = ["VIRTUAL_ENV", "CONDA_PREFIX"].map(|name| inherited.get(name));
+    let added = inherited.get(ADDED_FOLDERS).map_or("", String::as_str);
     let is_machines = |dir: &&str| {
         let dir = Path::new(dir);
         dir.is_absolute()
+            && !added.split(':').any(|own| dir == Path::new(own))
             && !["node_modules/.bin", "node-gyp-bin", "remote-cli"].iter().any(|d| dir.ends_with(d))
             && !activated.iter().flatten().any(|prefix| dir == Path::new(prefix).join("bin"))
     };
@@ -162,7 +167,8 @@ mod tests {
             ("API_URL", "x"),
             (SETTINGS_VARIABLES, "API_URL,PATH"),
             ("VIRTUAL_ENV", "/venv"),
-            ("PATH", "/venv/bin:/app/node_modules/.bin:.:/opt/bin"),
+            (ADDED_FOLDERS, "/app/bin"),
+            ("PATH", "/app/bin:/venv/bin:/app/node_modules/.bin:.:/opt/bin"),
         ];
         let expected = env(&[&machine[..], &[("PATH", "/opt/bin")]].concat());
         assert_eq!(without_client(&env(&[&machine[..], &client].concat())), expected);

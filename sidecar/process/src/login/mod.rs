@@ -6,7 +6,7 @@ mod rc_files;
 
 use std::{fs, path::PathBuf, sync::Arc, time::Duration};
 
-pub use inherited::{SETTINGS_VARIABLES, forget_the_client};
+pub use inherited::{ADDED_FOLDERS, SETTINGS_VARIABLES, forget_the_client};
 pub use probe::{ARGUMENT, write_environment};
 use tokio::{sync::watch, task::JoinSet, time::Instant};
 
@@ -16,6 +16,9 @@ use crate::Environment;
 /// How long a caller waits for the shell, with and without an earlier answer to go on with.
 const PATIENCE: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(10)];
 
+/// After a failure, which may have passed.
+const RETRY_AFTER: Duration = Duration::from_secs(60);
+
 #[derive(Clone)]
 pub struct Login {
     pub env: Arc<Environment>,
@@ -24,6 +27,8 @@ pub struct Login {
     /// The shell that was asked, and how long it took.
     pub shell: Option<PathBuf>,
     pub took: Duration,
+    /// The last of what it wrote to its standard error, where an rc file's mistakes go.
+    pub complaints: String,
 }
 
 #[derive(Clone)]
@@ -54,6 +59,18 @@ impl LoginCache {
 
     /// A slow shell goes on in the background, and later callers get its answer.
     pub async fn get(&self) -> Login {
+        let failed = self.state.borrow().attempt.as_ref().and_then(|attempt| {
+            let is_due = attempt.began.elapsed() > RETRY_AFTER && attempt.stamps.are_current();
+            attempt.outcome.clone().filter(|login| login.problem.is_some() && is_due)
+        });
+        if let Some(login) = failed {
+            // Nobody waits for a shell that has failed before.
+            self.ask_unless(|_| false);
+            self.state.send_modify(|state| {
+                state.attempt.iter_mut().for_each(|it| _ = it.outcome.get_or_insert(login.clone()))
+            });
+            return login;
+        }
         self.ask_unless(|attempt| attempt.stamps.are_current());
         let patience = PATIENCE[usize::from(self.state.borrow().last_good.is_none())];
         self.answer_within(patience).await
@@ -97,11 +114,12 @@ impl LoginCache {
             problem,
             shell: probe::shell(&inherited).ok(),
             took: began.elapsed(),
+            complaints: String::new(),
         };
-        let mut answer = probe::capture(&inherited, Manner::Interactive).await;
+        let (mut answer, complaints) = probe::capture(&inherited, Manner::Interactive).await;
         if let Err(cause) = &answer {
             tracing::warn!(cause, "no login environment");
-            answer = probe::capture(&inherited, Manner::InsideMultiplexer).await.or(answer);
+            answer = probe::capture(&inherited, Manner::InsideMultiplexer).await.0.or(answer);
         }
         let login = match answer {
             Ok(env) => login(env, None),
@@ -110,7 +128,7 @@ impl LoginCache {
                 let has_better = self.state.borrow().last_good.is_some();
                 let plain = match has_better {
                     true => None,
-                    false => probe::capture(&inherited, Manner::NotInteractive).await.ok(),
+                    false => probe::capture(&inherited, Manner::NotInteractive).await.0.ok(),
                 };
                 let problem = format!("Your login shell {cause}; using that of its profile alone.");
                 plain.map_or_else(|| self.stand_in(&cause, began), |env| login(env, Some(problem)))
@@ -127,7 +145,7 @@ impl LoginCache {
                     .then(|| Arc::clone(&login.env))
                     .or(state.last_good.take());
                 attempt.stamps.add_those_of(&login.env);
-                attempt.outcome = Some(login);
+                attempt.outcome = Some(Login { complaints, ..login });
             }
         });
     }
@@ -139,11 +157,18 @@ impl LoginCache {
             env.insert("PATH".to_owned(), fs::read_to_string(&*self.last_path).ok()?);
             Some((Arc::new(inherited::merge(&inherited, env)), "its last PATH"))
         };
-        let last_good = self.state.borrow().last_good.clone().map(|env| (env, "its last one"));
-        let (env, instead) = (last_good.or_else(last_path))
-            .unwrap_or_else(|| (Arc::new(inherited.clone()), "Workbay's own"));
-        let problem =
-            Some(format!("Your login shell {cause}; for its environment, using {instead}."));
-        Login { env, problem, shell: probe::shell(&inherited).ok(), took: began.elapsed() }
+        let last_good =
+            self.state.borrow().last_good.clone().map(|env| (env, "its last environment"));
+        let (env, instead) = (last_good.or_else(last_path)).unwrap_or_else(|| {
+            (Arc::new(inherited.clone()), "the environment that Workbay started with")
+        });
+        let problem = Some(format!("Your login shell {cause}; using {instead}."));
+        Login {
+            env,
+            problem,
+            shell: probe::shell(&inherited).ok(),
+            took: began.elapsed(),
+            complaints: String::new(),
+        }
     }
 }

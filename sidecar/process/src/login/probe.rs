@@ -8,10 +8,10 @@ use std::{
 };
 
 use rustix::process::{Pid, Signal, kill_process_group, setsid};
-use tokio::process::Command;
+use tokio::{io::AsyncReadExt, process::Command};
 
 use super::{inherited, rc_files};
-use crate::{Environment, own_program::own_program, script_shell};
+use crate::{Environment, own_program::own_program, script_shell, tree};
 
 /// The first argument that makes the program [`write_environment`].
 pub const ARGUMENT: &str = "__environment";
@@ -21,6 +21,10 @@ const PROGRAM: &str = "WORKBAY_PROBE_PROGRAM";
 const ANSWER: &str = "WORKBAY_PROBE_ANSWER";
 /// What rc files look at before they start tmux, screen or Zellij.
 const MULTIPLEXERS: [&str; 3] = ["TMUX", "STY", "ZELLIJ"];
+
+const FOR_WANT_OF_A_TERMINAL: [&str; 4] =
+    ["job control", "terminal process group", "access to tty", "logout"];
+const MAX_SAID_BYTES: usize = 600;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Manner {
@@ -43,18 +47,32 @@ pub(super) fn shell(inherited: &Environment) -> Result<PathBuf, String> {
     }
 }
 
+/// Also returns the last of what the shell wrote to its standard error.
 pub(super) async fn capture(
     inherited: &Environment,
     manner: Manner,
-) -> Result<Environment, String> {
-    let shell = shell(inherited)?;
-    let mut env =
-        ask(&shell, inherited, manner).await.map_err(|e| format!("{}: {e}", shell.display()))?;
-    env.retain(|name, _| !MULTIPLEXERS.contains(&name.as_str()));
-    Ok(env)
+) -> (Result<Environment, String>, String) {
+    let mut said = Vec::new();
+    let env = async {
+        let shell = shell(inherited)?;
+        let answer = ask(&shell, inherited, manner, &mut said).await;
+        let mut env = answer.map_err(|error| format!("{}: {error}", shell.display()))?;
+        env.retain(|name, _| !MULTIPLEXERS.contains(&name.as_str()) && name != "TERM");
+        Ok(env)
+    };
+    let (env, said) = (env.await, String::from_utf8_lossy(&said));
+    let is_news = |line: &&str| {
+        !line.is_empty() && !FOR_WANT_OF_A_TERMINAL.iter().any(|it| line.contains(it))
+    };
+    (env, said.lines().filter(is_news).collect::<Vec<_>>().join(" / "))
 }
 
-async fn ask(shell: &Path, inherited: &Environment, manner: Manner) -> io::Result<Environment> {
+async fn ask(
+    shell: &Path,
+    inherited: &Environment,
+    manner: Manner,
+    said: &mut Vec<u8>,
+) -> io::Result<Environment> {
     let (answer, is_interactive) =
         (tempfile::NamedTempFile::new()?, manner != Manner::NotInteractive);
     let mut script = format!("exec \"${PROGRAM}\" {ARGUMENT}");
@@ -69,32 +87,52 @@ async fn ask(shell: &Path, inherited: &Environment, manner: Manner) -> io::Resul
         script.insert_str(0, ". ~/.bashrc; ");
     }
     command.args(is_interactive.then_some("-i")).args(["-c", &script]);
-    command.env_clear().envs(inherited).env(PROGRAM, own_program()?).env(ANSWER, answer.path());
+    // An editor that was started from the desktop has no `TERM`.
+    command
+        .env_clear()
+        .env("TERM", "xterm-256color")
+        .envs(inherited)
+        .env(PROGRAM, own_program()?)
+        .env(ANSWER, answer.path());
     // Many rc files look for this before they start tmux or ask a question.
     command.env("VSCODE_RESOLVING_ENVIRONMENT", "1");
     if manner != Manner::Interactive {
         command.envs(MULTIPLEXERS.map(|name| (name, "/dev/null,0,0")));
     }
     command.current_dir(std::env::home_dir().filter(|home| home.is_dir()).unwrap_or("/".into()));
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
     // SAFETY: `setsid` is async-signal-safe.
     unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
 
     let mut shell = command.spawn()?;
-    let _group = Group(shell.id().and_then(|id| Pid::from_raw(id as i32)));
-    tokio::time::timeout(DEADLINE, shell.wait()).await.map_err(|_| {
-        io::Error::other(format!("it took more than {} seconds to start", DEADLINE.as_secs()))
-    })??;
+    let _session = shell.id().map(Session);
+    let mut errors = shell.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?;
+    let listen = async {
+        while errors.read_buf(said).await.is_ok_and(|count| count > 0) {
+            said.drain(..said.len().saturating_sub(MAX_SAID_BYTES));
+        }
+        std::future::pending().await
+    };
+    let status = tokio::select! {
+        biased;
+        () = tokio::time::sleep(DEADLINE) => {
+            return Err(io::Error::other(format!("it took more than {} seconds to start", DEADLINE.as_secs())));
+        }
+        never = listen => never,
+        status = shell.wait() => status?,
+    };
     serde_json::from_slice(&fs::read(answer.path())?)
-        .map_err(|_| io::Error::other("it exited before running a command"))
+        .map_err(|_| io::Error::other(format!("it ended with {status} before running a command")))
 }
 
 /// Kills the shell if it is given up on, and its rc files' background jobs in any case. An agent
-/// that the environment points to, such as ssh-agent, has left the group.
-struct Group(Option<Pid>);
+/// that the environment points to, such as ssh-agent, has left the session.
+struct Session(u32);
 
-impl Drop for Group {
+impl Drop for Session {
     fn drop(&mut self) {
-        _ = self.0.map(|leader| kill_process_group(leader, Signal::KILL));
+        _ = Pid::from_raw(self.0 as i32).map(|leader| kill_process_group(leader, Signal::KILL));
+        let jobs = tree::members(self.0).into_iter().filter(|member| member.in_session);
+        jobs.for_each(|job| job.signal(Signal::KILL));
     }
 }

@@ -66,8 +66,15 @@ impl Stamps {
 
 /// A terminal on Linux reads `.bashrc`, and a login reads it only if the profile says so.
 pub(super) fn login_skips_bashrc() -> bool {
-    let profile = BASH_PROFILES.iter().find_map(|name| fs::read(home().join(name)).ok());
-    let profile = String::from_utf8_lossy(profile.as_deref().unwrap_or_default());
-    let reads_it = |line: &str| !line.trim_start().starts_with('#') && line.contains("bashrc");
-    home().join(".bashrc").is_file() && !profile.lines().any(reads_it)
+    let mentions = |file: &str, name: &str| {
+        let text = fs::read(home().join(file)).unwrap_or_default();
+        let is_use = |line: &str| !line.trim_start().starts_with('#') && line.contains(name);
+        String::from_utf8_lossy(&text).lines().any(is_use)
+    };
+    let profile = BASH_PROFILES.into_iter().find(|name| home().join(name).exists());
+    let reads_it = profile.is_some_and(|profile| {
+        mentions(profile, "bashrc")
+            || mentions(profile, ".profile") && mentions(".profile", "bashrc")
+    });
+    home().join(".bashrc").is_file() && !reads_it
 }

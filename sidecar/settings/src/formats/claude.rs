@@ -4,7 +4,7 @@ use super::Format;
 use crate::{
     Server,
     document::Node,
-    merged::{Field, Kind, Merged, Set},
+    merged::{Field, Kind, Merged},
     reader::Reader,
     shell,
 };
@@ -38,8 +38,16 @@ fn read(reader: &mut Reader<'_>, merged: &mut Merged) {
     let Some(file) = reader.document() else { return };
     let mut servers = 0;
     for node in reader.tables(&file, "configurations") {
-        // One without a command only opens a server that something else starts.
-        let Some(command) = command(reader, node) else { continue };
+        let Some(command) = command(reader, node) else {
+            // One with only an address opens a server that something else starts.
+            if node.get("url").is_none() {
+                reader.warn(
+                    &(node.span.start..node.span.start + 1),
+                    "this has no `runtimeExecutable` or `program` to run".to_owned(),
+                );
+            }
+            continue;
+        };
         let Some(run) = reader.named_run_script("server", node, merged) else { continue };
         run.script.command = Some(command);
         let cwd = reader.field(node, "cwd", Reader::text);
@@ -66,11 +74,11 @@ fn command(reader: &mut Reader<'_>, node: &Node) -> Field<String> {
     let [runtime_args, args] = ["runtimeArgs", "args"].map(|key| {
         reader.field(node, key, Reader::list).map(|list| list.value).unwrap_or_default()
     });
-    let text = |set: &Field<String>| set.as_ref().map(|set| set.value.clone());
+    let text = |set: &Field<String>| set.as_ref().map(|set| set.value.trim().to_owned());
     let words = [text(&runtime).unwrap_or_else(|| "node".to_owned())].into_iter();
     let words = words.chain(runtime_args).chain(text(&program)).chain(args);
     let command = words.map(|word| quote(&word)).collect::<Vec<_>>().join(" ");
-    runtime.or(program).as_ref().map(|set| Set::with(set, command))
+    runtime.or(program).map(|set| set.with(command))
 }
 
 fn quote(word: &str) -> String {

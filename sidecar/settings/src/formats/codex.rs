@@ -47,7 +47,9 @@ fn read(reader: &mut Reader<'_>, merged: &mut Merged) {
 
     let actions = reader.tables(&file, "actions").into_iter().map(|node| {
         let name = reader.field(node, "name", Reader::text).map(|name| name.value);
-        let platform = reader.field(node, "platform", Reader::text);
+        let platform = reader.field(node, "platform", |r, key, node| {
+            r.choice(key, node, &PLATFORMS.map(|(name, _)| name))
+        });
         (node, name, platform.map(|platform| platform.with(platform.value == here)))
     });
     let actions: Vec<_> = actions.collect();

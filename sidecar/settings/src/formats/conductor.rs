@@ -55,7 +55,8 @@ const UNUSED_TOP_KEYS: [&str; 15] = [
     "vertex_project_id",
 ];
 
-const SCRIPT_KEYS: [&str; 4] = ["command", "enabled", "local", "cloud"];
+/// Under `scripts.run`, one of these makes the table a single script.
+pub const SCRIPT_KEYS: [&str; 4] = ["command", "enabled", "local", "cloud"];
 const MAX_TIMEOUT: u32 = 24 * 60 * 60;
 
 /// Other products use this file name too. Conductor's has a `scripts` object, and real ones carry
@@ -225,7 +226,15 @@ impl Reader<'_> {
 
     fn ports(&mut self, table: &Node, merged: &mut Merged) {
         for (name, node) in self.table("ports", table) {
-            if let Some(offset) = self.number(name, node, 0..=u32::from(PORTS_PER_WORKSPACE) - 1) {
+            let key = format!("ports.{name}");
+            if matches!(&node.value, Value::Number(port) if port.len() > 1) {
+                self.fail(
+                    &node.span,
+                    format!("`{key}` must be an offset in the workspace's own ports, from 0 to 9"),
+                );
+            } else if let Some(offset) =
+                self.number(&key, node, 0..=u32::from(PORTS_PER_WORKSPACE) - 1)
+            {
                 merged.ports.insert(variable_suffix(name), offset.with(Some(offset.value as u16)));
             }
         }

@@ -31,6 +31,12 @@ fn read(reader: &mut Reader<'_>, merged: &mut Merged) {
 fn setup(reader: &mut Reader<'_>, key: &str, node: &Node) -> Field<String> {
     if let Value::Text(_) = node.value {
         let name = reader.text(key, node)?;
+        if name.value.contains(' ') && !name.value.contains(['.', '/']) {
+            reader.warn(
+                &node.span,
+                format!("a string in `{key}` is a script's path; put a command in a list"),
+            );
+        }
         let path = reader.path_beside_file(&format!(".cursor/{}", name.value.trim()))?;
         return Some(name.with(format!("if [ -x {path} ]; then {path}; else bash {path}; fi")));
     }

@@ -46,7 +46,9 @@ fn read(reader: &mut Reader<'_>, merged: &mut Merged) {
             continue;
         }
         run.script.command = reader.field(node, "command", Reader::text);
-        if reader.field(node, "type", Reader::text).is_some_and(|kind| kind.value == "service") {
+        let kind =
+            reader.field(node, "type", |r, key, node| r.choice(key, node, &["service", "script"]));
+        if kind.is_some_and(|kind| kind.value == "service") {
             run.default = reader.set(node, true).filter(|_| services == 0);
             run.server = reader.next_offset(node, &mut services).map(|offset| Server {
                 offset,

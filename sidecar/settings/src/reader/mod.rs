@@ -5,6 +5,7 @@ mod values;
 
 use std::collections::BTreeMap;
 
+pub use values::TWINS;
 use workbay_protocol::{Diagnostic, Severity};
 
 use crate::{
@@ -16,6 +17,8 @@ use crate::{
     text::{Span, SyntaxError, Text},
 };
 
+/// Leads a path in a command when the file is the root's.
+pub const IN_ROOT: &str = "\"$WORKBAY_ROOT_PATH\"/";
 /// Past this many, one file's further diagnostics help nobody.
 const MAX_ALIKE: usize = 100;
 
@@ -82,11 +85,7 @@ impl<'a> Reader<'a> {
     /// `name` as a word of a command, in the checkout that the current layer's file is from.
     pub fn path_beside_file(&self, name: &str) -> Option<String> {
         let is_borrowed = self.files.0.get(&self.layer)?.is_borrowed;
-        Some(format!(
-            "{}{}",
-            if is_borrowed { "\"$WORKBAY_ROOT_PATH\"/" } else { "" },
-            shell::quote(name)
-        ))
+        Some(format!("{}{}", if is_borrowed { IN_ROOT } else { "" }, shell::quote(name)))
     }
 
     pub fn text_of(&mut self, layer: Layer) -> &Text {

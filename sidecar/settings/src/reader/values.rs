@@ -12,6 +12,10 @@ use crate::{
 /// Conductor's settings screen writes this for a value that is left at its default.
 const UNSET: &str = "<conductor_default>";
 
+/// The workspace variables that Conductor and microManager call the same as Workbay does.
+pub const TWINS: [&str; 6] =
+    ["WORKSPACE_ID", "WORKSPACE_NAME", "WORKSPACE_PATH", "ROOT_PATH", "DEFAULT_BRANCH", "PORT"];
+
 fn is_unset(node: &Node) -> bool {
     match &node.value {
         Value::Text(text) => text.trim().is_empty() || text == UNSET,
@@ -71,6 +75,15 @@ impl Reader<'_> {
         }
     }
 
+    /// One of `choices`.
+    pub fn choice(&mut self, key: &str, node: &Node, choices: &[&str]) -> Field<String> {
+        let text = self.text(key, node)?;
+        if !choices.contains(&text.value.as_str()) {
+            self.warn(&node.span, format!("`{key}` is none of `{}`", choices.join("`, `")));
+        }
+        Some(text)
+    }
+
     /// Anything else could make the editor open a file or run a command.
     pub fn url(&mut self, key: &str, node: &Node) -> Field<String> {
         let url = self.text(key, node)?;
@@ -95,7 +108,13 @@ impl Reader<'_> {
     pub fn number(&mut self, key: &str, node: &Node, range: RangeInclusive<u32>) -> Field<u32> {
         let number = match &node.value {
             _ if is_unset(node) => return None,
-            Value::Number(text) => text.parse().ok().filter(|number| range.contains(number)),
+            // JSON's `3000.0` is `3000`, and the same in quotes can mean nothing else.
+            Value::Number(text) | Value::Text(text) => text
+                .trim()
+                .trim_end_matches(".0")
+                .parse()
+                .ok()
+                .filter(|number| range.contains(number)),
             _ => None,
         };
         let expected = format!("a whole number from {} to {}", range.start(), range.end());
@@ -144,6 +163,12 @@ impl Reader<'_> {
 
     /// The commands of a list that do something, if there are any.
     pub fn steps(&mut self, key: &str, node: &Node) -> Field<Vec<String>> {
+        if let Value::List(items) = &node.value
+            && let Some(item) =
+                items.iter().find(|it| matches!(it.value, Value::Number(_) | Value::Bool(_)))
+        {
+            return self.wrong(key, item, "a list of strings");
+        }
         let items = self.one_or_many(key, node)?;
         let steps = items.value.iter().filter(|step| !shell::is_blank(step));
         let steps: Vec<_> = steps.map(|step| step.trim().to_owned()).collect();
@@ -153,6 +178,12 @@ impl Reader<'_> {
     pub fn variable(&mut self, name: &str, node: &Node, variables: &mut Variables) {
         if name.is_empty() || name.contains(['=', '\0']) {
             return self.fail(&node.key, format!("{name:?} cannot be the name of a variable"));
+        }
+        let rest =
+            ["WORKBAY_", "CONDUCTOR_", "MICROMANAGER_"].iter().find_map(|it| name.strip_prefix(it));
+        if rest.is_some_and(|rest| TWINS.contains(&rest)) {
+            return self
+                .warn(&node.key, format!("`{name}` is ignored: it is always the workspace's own"));
         }
         let value = match self.scalar(name, node) {
             None => return,

@@ -52,7 +52,7 @@ fn hoplites_additional_ports_take_free_offsets_in_any_spelling() {
     };
     assert_eq!(ports("[]"), ["DB+1"]);
     assert_eq!(
-        ports(r#"{"api": 8787, "mail-ui": {"port": 8025, "label": "M"}}"#),
+        ports(r#"{"api": "8787", "mail-ui": {"port": 8025.0, "label": "M"}}"#),
         ["API+2", "MAIL_UI+3", "DB+1"]
     );
 }
@@ -191,6 +191,14 @@ fn a_near_miss_or_a_wrong_type_is_reported_in_every_format() {
         (HOPLITE, r#"{"scripts": {"run": {"enabled": "no"}}}"#, "`enabled` must be true or false"),
         (HOPLITE, r#"{"ports": {"preview": 80}}"#, "from 3000 to 9999"),
         (PASEO, r#"{"worktree": {"Setup": "x"}}"#, "did you mean `setup`?"),
+        (PASEO, r#"{"scripts": {"a": {"type": "Service"}}}"#, "none of `service`, `script`"),
+        (CODEX, "[[actions]]\nplatform = 'macos'", "none of `darwin`"),
+        (CLAUDE, r#"{"configurations": [{"name": "x"}]}"#, "no `runtimeExecutable`"),
+        (PASEO, r#"{"worktree": {"setup": ["a", 5]}}"#, "must be a list of strings"),
+        (CURSOR, r#"{"setup-worktree": "npm ci"}"#, "put a command in a list"),
+        (OWN, "ports.api = 3001", "an offset"),
+        (OWN, "environment_variables.CONDUCTOR_PORT = 1", "always the workspace's own"),
+        (OWN, "scripts.run = 'a'\n[scripts.run.b]", "already has a value"),
         (PASEO, "[]", "must hold an object"),
         (SUPERSET, r#"{"tear_down": []}"#, "did you mean `teardown`?"),
         (SUPERSET, r#"{"setup": 5}"#, "`setup` must be a list of strings"),

@@ -60,6 +60,9 @@ fn hoplites_switch_holds_for_lower_files_and_not_for_higher_ones() {
     let off = r#"{"scripts": {"setup": {"enabled": false}, "run": {"enabled": false}}}"#;
     let lower = read(&[(HOPLITE, off), (PASEO, PASEOS)]);
     assert_eq!((setup(&lower), runs(&lower).len()), ("", 0));
+    let mut overrides = Overrides::default();
+    overrides.set("scripts.run", "mine").unwrap();
+    assert_eq!(runs(&resolve_all(&[(HOPLITE, off)], &overrides, Target::Local)), ["*default=mine"]);
     let higher = read(&[(HOPLITE, off), (SHARED, "scripts = { setup = 's', run = 'r' }")]);
     assert_eq!((setup(&higher), runs(&higher)), ("s", vec!["*default=r".to_owned()]));
 }

@@ -8,6 +8,8 @@ use crate::{project::Project, suggestion};
 
 const FILES: [&str; 4] =
     ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
+/// Leaves some of the workspace's ports to other scripts.
+const MAX_PORTS: usize = 7;
 const COMPOSE: &str = "docker compose -p \"$WORKBAY_SLUG\"";
 
 pub(super) fn candidate(project: &Project<'_>, is_the_only_way: bool) -> Option<Candidate> {
@@ -16,14 +18,14 @@ pub(super) fn candidate(project: &Project<'_>, is_the_only_way: bool) -> Option<
     files.retain(|name| project.has("", name));
 
     let mut published = indexmap::IndexMap::<String, Vec<String>>::new();
-    let mut has_fixed_names = false;
+    let (mut has_fixed_names, mut ports_left) = (false, MAX_PORTS);
     for file in &files {
         let document: Value = serde_saphyr::from_str(&project.text("", file)).ok()?;
         for (name, service) in document["services"].as_object().into_iter().flatten() {
             let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
             let lines = published.entry(is_plain.then(|| name.clone())?).or_default();
-            let ports = service["ports"].as_array().into_iter().flatten().map(moved);
-            lines.extend(ports.collect::<Option<Vec<_>>>()?);
+            let ports = service["ports"].as_array().into_iter().flatten();
+            lines.extend(ports.map(|mapping| moved(mapping, &mut ports_left)));
             has_fixed_names |= service["container_name"].is_string();
         }
     }
@@ -47,8 +49,9 @@ pub(super) fn candidate(project: &Project<'_>, is_the_only_way: bool) -> Option<
     Some(Candidate { id: "compose".into(), command, reason: main.into(), is_sure: is_the_only_way })
 }
 
-/// The same mapping from another port of the host. `None` for a range or a computed target.
-fn moved(mapping: &Value) -> Option<String> {
+/// The same mapping from one of the workspace's ports. For a range, or when none is left, Docker
+/// picks the host's.
+fn moved(mapping: &Value, ports_left: &mut usize) -> String {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let (address, target) = match mapping {
         Value::Object(_) => {
@@ -56,12 +59,21 @@ fn moved(mapping: &Value) -> Option<String> {
                 mapping["protocol"].as_str().map(|p| format!("/{p}")).unwrap_or_default();
             (text(&mapping["host_ip"]), text(&mapping["target"]) + &protocol)
         }
-        _ => (text(mapping), text(mapping).rsplit(':').next()?.to_owned()),
+        _ => (text(mapping), text(mapping).rsplit(':').next().unwrap_or_default().to_owned()),
     };
-    target.trim_end_matches("/tcp").trim_end_matches("/udp").parse::<u16>().ok()?;
+    if !target.chars().all(|c| c.is_ascii_alphanumeric() || "-/".contains(c))
+        || !target.starts_with(|c: char| c.is_ascii_digit())
+    {
+        // A computed one stays as it is, out of the shell's reach.
+        return mapping.to_string().replace('\\', r"\\").replace('$', r"\$").replace('`', r"\`");
+    }
     let host =
         if address.starts_with("127.") || address.contains("::1") { "127.0.0.1:" } else { "" };
-    Some(format!("\"{host}{PORT}:{target}\""))
+    if target.contains('-') || *ports_left == 0 {
+        return format!("\"{}{target}\"", host.replace(':', "::"));
+    }
+    *ports_left -= 1;
+    format!("\"{host}{PORT}:{target}\"")
 }
 
 /// Without `-v`, as a volume may hold data that somebody made.

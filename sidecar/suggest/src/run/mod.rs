@@ -5,8 +5,8 @@ mod packages;
 mod port;
 mod servers;
 
-use workbay_protocol::{Suggestion, SuggestionKind};
-use workbay_settings::{PORTS_PER_WORKSPACE, Resolved, shell};
+use workbay_protocol::{ScriptKey, Suggestion, SuggestionKind};
+use workbay_settings::{PORTS_PER_WORKSPACE, Resolved, USER_FILE, shell};
 
 use self::port::PORT;
 use crate::{
@@ -85,33 +85,49 @@ pub(crate) fn suggest(project: &Project<'_>, resolved: &Resolved) -> Vec<Suggest
     candidates.extend(compose);
     candidates.sort_by_key(|candidate| !candidate.is_sure);
 
-    let existing = &resolved.settings.run;
-    let (mut suggestions, mut next_offset) = (Vec::<Suggestion>::new(), existing.len());
+    let is_first = resolved.settings.run.iter().all(|run| run.script.origin.source == USER_FILE);
+    let (mut suggestions, mut free) = (Vec::<Suggestion>::new(), free_offsets(resolved));
     for Candidate { id, command, mut reason, is_sure } in candidates {
         let ports = command.matches(PORT).count();
-        let is_there = existing.iter().any(|run| run.id == id);
-        if is_there || next_offset + ports > PORTS_PER_WORKSPACE.into() {
+        if ports > free.len() {
             continue;
         }
         let is_taken = |id: &String| suggestions.iter().any(|s| s.id == format!("run:{id}"));
         let mut ids = std::iter::once(id.clone()).chain((2..).map(|n| format!("{id}-{n}")));
         let id = ids.find(|id| !is_taken(id)).unwrap_or(id);
+        if resolved.entry(&ScriptKey::Run(id.clone())).is_some() {
+            continue;
+        }
         if resolved.has_fallback_run_scripts() {
             reason += "; replaces the run scripts in effect";
         }
-        let run = suggestion(SuggestionKind::Run, &id, numbered(&command, next_offset), reason);
-        suggestions.push(Suggestion { recommended: is_sure && existing.is_empty(), ..run });
-        next_offset += ports;
+        let run =
+            suggestion(SuggestionKind::Run, &id, numbered(&command, free.drain(..ports)), reason);
+        suggestions.push(Suggestion { recommended: is_sure && is_first, ..run });
     }
     let compose = suggestions.iter().find(|run| run.id == "run:compose");
     suggestions.extend(compose.map(|run| compose::clean_up(run.recommended)));
     suggestions
 }
 
-fn numbered(command: &str, first_offset: usize) -> String {
+/// Those of the workspace's ports that no name and no run script has.
+fn free_offsets(resolved: &Resolved) -> Vec<u16> {
+    let mut used: Vec<_> = resolved.ports.iter().map(|(_, offset)| *offset).collect();
+    for run in resolved.settings.run.iter().filter(|run| run.script.origin.source != USER_FILE) {
+        let after_each_port =
+            run.script.command.split("_PORT").skip(1).filter(|it| !it.starts_with('_'));
+        used.extend(after_each_port.map(|rest| {
+            let added = rest.trim_start_matches([' ', '}']).strip_prefix('+').map(str::trim_start);
+            added.and_then(|digits| digits.get(..1)?.parse().ok()).unwrap_or(0)
+        }));
+    }
+    (0..PORTS_PER_WORKSPACE).filter(|offset| !used.contains(offset)).collect()
+}
+
+fn numbered(command: &str, offsets: impl Iterator<Item = u16>) -> String {
     let mut pieces = command.split(PORT);
     let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.zip(first_offset..).fold(start, |text, (piece, offset)| match offset {
+    pieces.zip(offsets).fold(start, |text, (piece, offset)| match offset {
         0 => format!("{text}$WORKBAY_PORT{piece}"),
         _ => format!("{text}$((WORKBAY_PORT + {offset})){piece}"),
     })

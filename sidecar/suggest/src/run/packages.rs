@@ -25,6 +25,8 @@ pub(super) fn candidates(project: &Project<'_>) -> Vec<Candidate> {
         let parts = scripts.keys().filter(|name| is_split && name.starts_with("dev:"));
         let mut found: Vec<_> =
             main.into_iter().chain(parts.filter_map(|n| candidate(n, n))).collect();
+        // The first becomes the default, and a page is what people want to open.
+        found.sort_by_key(|candidate| candidate.command.contains("PORT="));
         found.iter_mut().for_each(|candidate| candidate.is_sure &= !top_starts_the_rest);
         top_starts_the_rest |= folder.is_empty() && found.iter().any(|candidate| candidate.is_sure);
         candidates.extend(found);

@@ -12,8 +12,11 @@ use crate::project::{Project, folder_word, join};
 
 /// Stands for a port until they are numbered. No shell command has it.
 pub(super) const PORT: char = '\0';
-/// Scripts can call each other in a circle.
-const MAX_CALLS: u32 = 32;
+/// Scripts can call each other in a circle, so one search reads only so many.
+const MAX_SCRIPTS: u32 = 64;
+const PORT_FLAGS: [&str; 5] = ["--port", "-p", "--bind", "-b", "--server.port"];
+
+const PACKAGE_PROGRAMS: &str = "$PWD/node_modules/.bin:$WORKBAY_WORKSPACE_PATH/node_modules/.bin";
 
 enum Change {
     Append(String),
@@ -38,24 +41,32 @@ impl Serving {
             {
                 format!("{name}={PORT} {text}")
             }
-            Change::SetVariable(name) => format!("export {name}={PORT} && {text}"),
+            Change::SetVariable(name) => {
+                one_line(&[format!("export {name}={PORT}"), text.to_owned()])
+            }
             Change::Replace(text) => text.clone(),
         }
     }
 }
 
+fn one_line(steps: &[String]) -> String {
+    shell::in_sequence(steps).replace(" &&\n", " && ")
+}
+
 pub(super) fn of_script(project: &Project<'_>, folder: &str, script: &str) -> Option<Serving> {
-    Search { project, calls: Cell::new(0) }.script(folder, script)
+    Search { project, scripts_read: Cell::new(0) }.script(folder, script)
 }
 
 struct Search<'a> {
     project: &'a Project<'a>,
-    calls: Cell<u32>,
+    scripts_read: Cell<u32>,
 }
 
 impl Search<'_> {
     fn script(&self, folder: &str, script: &str) -> Option<Serving> {
-        if script.contains(PORT) {
+        if script.contains(PORT)
+            || self.scripts_read.replace(self.scripts_read.get() + 1) >= MAX_SCRIPTS
+        {
             return None;
         }
         let (mut folder, mut doubtful) = (folder.to_owned(), None);
@@ -91,14 +102,15 @@ impl Search<'_> {
     fn command(&self, folder: &str, text: &str, command: &Command) -> Option<Serving> {
         let words = command.call();
         let known = servers::known(words);
-        if text.contains("$PORT") || text.contains("${PORT") {
-            let server = known.map_or("$PORT", |(server, _)| server);
-            return Some(Serving { change: Change::SetVariable("PORT"), server, is_sure: true });
-        }
         let start =
             words.iter().position(|word| word != "cross-env" && !shell::is_assignment(word))?;
-        let serving = if words[start] == "concurrently" {
-            return self.concurrently(folder, &command.words);
+        let own = servers::unwrapped(words);
+        let serving = if own.first().is_some_and(|program| program == "concurrently") {
+            return self
+                .concurrently(folder, command.words.split_at(command.words.len() - own.len() + 1));
+        } else if is_given_port(own) {
+            let server = known.map_or("$PORT", |(server, _)| server);
+            Serving { change: Change::SetVariable("PORT"), server, is_sure: true }
         } else if let Some(call) = ScriptCall::of(self.project, folder, &words[start..]) {
             self.call(folder, &call, &command.words[..command.words.len() - words.len() + start])?
         } else if let Some((server, takes)) = known {
@@ -125,9 +137,6 @@ impl Search<'_> {
 
     /// `before` is the command's words ahead of the package manager.
     fn call(&self, folder: &str, call: &ScriptCall, before: &[String]) -> Option<Serving> {
-        if self.calls.replace(self.calls.get() + 1) >= MAX_CALLS {
-            return None;
-        }
         let inner = self.script(&call.folder, &call.script)?;
         let change = match &inner.change {
             Change::SetVariable(name) => Change::SetVariable(name),
@@ -168,61 +177,86 @@ impl Search<'_> {
             call.arguments.iter().map(|word| format!(" {}", shell::quote(word))).collect();
         let script = script + &without_port(&arguments, true);
         let is_plain = matches!(&shell::commands(&script)[..], [only] if only.call() == only.words);
-        match *manager {
-            "deno" => steps.push(script),
-            _ if ["npm ", "pnpm ", "yarn ", "bun ", "npx ", "node "].iter().any(|p| script.starts_with(p)) && is_plain => {
-                steps.push(script);
+        let is_on_path = ["npm ", "pnpm ", "yarn ", "bun ", "npx ", "node "]
+            .iter()
+            .any(|it| script.starts_with(it));
+        match (*manager, is_plain) {
+            ("deno", _) => steps.push(script),
+            (_, false) => {
+                steps.extend([format!("export PATH=\"{PACKAGE_PROGRAMS}:$PATH\""), script])
             }
-            "npm" if is_plain => steps.push(format!("npx {script}")),
-            "pnpm" if is_plain => steps.push(format!("pnpm exec {script}")),
-            _ if is_plain => steps.push(format!("{manager} run {script}")),
-            _ => steps.extend([
-                "export PATH=\"$PWD/node_modules/.bin:$WORKBAY_WORKSPACE_PATH/node_modules/.bin:$PATH\"".to_owned(),
-                script,
-            ]),
+            _ if is_on_path => steps.push(script),
+            ("npm", _) => steps.push(format!("npx --no -- {script}")),
+            ("pnpm", _) => steps.push(format!("pnpm exec {script}")),
+            _ => steps.push(format!("{manager} run {script}")),
         }
-        steps.join(" && ")
+        one_line(&steps)
     }
 
-    /// Each of its commands that serves gets a port of its own.
-    fn concurrently(&self, folder: &str, words: &[String]) -> Option<Serving> {
-        let (mut rewritten, mut any_serves) = (Vec::new(), false);
-        for word in words {
-            let call = word
-                .split_once(':')
-                .filter(|(tool, _)| ["npm", "pnpm", "yarn", "bun"].contains(tool));
-            if call.is_some_and(|(_, name)| name.contains('*')) {
-                return None;
-            }
-            let part = call.map_or(word.clone(), |(manager, name)| format!("{manager} run {name}"));
-            let may_be_a_command = part.contains(' ') || !part.contains([',', '=']);
-            let serving = self.script(folder, &part).filter(|s| s.is_sure && may_be_a_command);
-            // A bare word after an option is that option's value.
-            let is_value = !part.contains(' ')
-                && rewritten
-                    .last()
-                    .is_some_and(|last| ["-n", "--names"].contains(&String::as_str(last)));
-            match serving.filter(|_| !is_value) {
-                Some(serving) => {
-                    any_serves = true;
-                    rewritten
-                        .push(format!("'{}'", serving.applied_to(&part).replace('\'', r"'\''")));
-                }
-                None if shell::is_assignment(word) => rewritten.push(word.clone()),
-                None => rewritten.push(shell::quote(word)),
+    /// Each of its commands that serves gets a port of its own. Takes the words up to
+    /// `concurrently`, and those after it.
+    fn concurrently(
+        &self,
+        folder: &str,
+        (start, arguments): (&[String], &[String]),
+    ) -> Option<Serving> {
+        let as_written =
+            |word: &String| match word.split_once('=').filter(|_| shell::is_assignment(word)) {
+                Some((name, value)) => format!("{name}={}", shell::quote(value)),
+                None => shell::quote(word),
+            };
+        let (mut rewritten, mut any_serves) =
+            (start.iter().map(as_written).collect::<Vec<_>>(), false);
+        for word in arguments {
+            let is_a_name = rewritten.last().is_some_and(|last| last == "-n" || last == "--names");
+            for part in self.spelled_out(folder, word) {
+                let serving =
+                    self.script(folder, &part).filter(|serving| serving.is_sure && !is_a_name);
+                any_serves |= serving.is_some();
+                rewritten.push(serving.map_or(shell::quote(&part), |serving| {
+                    format!("'{}'", serving.applied_to(&part).replace('\'', r"'\''"))
+                }));
             }
         }
         let change = Change::Replace(rewritten.join(" "));
         any_serves.then_some(Serving { change, server: "concurrently", is_sure: true })
     }
+
+    /// The commands that `concurrently` takes `npm:dev` or `npm:dev:*` for.
+    fn spelled_out(&self, folder: &str, word: &str) -> Vec<String> {
+        let short =
+            word.split_once(':').filter(|(tool, _)| ["npm", "pnpm", "yarn", "bun"].contains(tool));
+        let Some((manager, name)) = short else { return vec![word.to_owned()] };
+        let Some((start, end)) = name.split_once('*') else {
+            return vec![format!("{manager} run {name}")];
+        };
+        let package = self.project.package(folder);
+        let names = package["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys());
+        let names = names.filter(|name| name.starts_with(start) && name.ends_with(end));
+        let calls: Vec<_> =
+            names.map(|name| format!("{manager} run {}", shell::quote(name))).collect();
+        if calls.is_empty() { vec![word.to_owned()] } else { calls }
+    }
+}
+
+/// Whether `$PORT` is among the arguments as the port to listen on, and not as part of an address.
+fn is_given_port(words: &[String]) -> bool {
+    words.iter().map(|word| word.rsplit_once('=').map_or(word.as_str(), |(_, value)| value)).any(
+        |value| {
+            let forms = ["$PORT", "${PORT}"];
+            !value.contains("//")
+                && (forms.iter().any(|form| value.ends_with(form)) || value.contains("${PORT:"))
+        },
+    )
 }
 
 /// Drops `PORT=3000` and, with `flags`, `--port 3000` and the like.
 fn without_port(text: &str, flags: bool) -> String {
-    let is_port =
-        |word: &str| word.rsplit(':').next().is_some_and(|port| port.parse::<u16>().is_ok());
-    let is_flag =
-        |word: &str| flags && ["--port", "-p", "--bind", "-b", "--server.port"].contains(&word);
+    let is_port = |word: &str| {
+        word.starts_with('$')
+            || word.rsplit(':').next().is_some_and(|port| port.parse::<u16>().is_ok())
+    };
+    let is_flag = |word: &str| flags && PORT_FLAGS.contains(&word);
     let mut kept: Vec<&str> = Vec::new();
     for word in text.split(' ') {
         let last = kept.last().copied().unwrap_or_default();

@@ -1,5 +1,7 @@
 //! How development servers are told their port.
 
+use workbay_settings::shell;
+
 use crate::project::{Project, is_part_of_the_project};
 
 #[derive(Clone, Copy)]
@@ -15,18 +17,17 @@ const PORT_FLAG: Takes = Arguments("--port {}");
 /// Vite ignores `PORT`, and moves to another port when its own is taken.
 const VITE_FLAGS: Takes = Arguments("--port {} --strictPort");
 
-/// By the words that start them. The first that a command has counts.
-const SERVERS: [(&str, Takes); 44] = [
+/// By the words that start them.
+const SERVERS: [(&str, Takes); 43] = [
     ("storybook dev", Arguments("--port {} --exact-port")),
     ("start-storybook", PORT_FLAG),
     ("vite", VITE_FLAGS),
     ("vitepress dev", VITE_FLAGS),
     ("react-router dev", VITE_FLAGS),
     ("remix vite:dev", VITE_FLAGS),
-    ("next dev", PORT_FLAG),
-    ("next start", PORT_FLAG),
+    ("next", PORT_FLAG),
     ("astro dev", PORT_FLAG),
-    ("nuxt dev", PORT_FLAG),
+    ("nuxt", PORT_FLAG),
     ("nuxi dev", PORT_FLAG),
     ("ng serve", PORT_FLAG),
     ("vue-cli-service serve", PORT_FLAG),
@@ -82,6 +83,45 @@ const RUNTIMES: [&str; 15] = [
     "tsx",
 ];
 
+const WRAPPERS: [&str; 24] = [
+    "bun",
+    "bundle",
+    "bunx",
+    "cross-env",
+    "doppler",
+    "dotenv",
+    "dotenvx",
+    "env-cmd",
+    "gradle",
+    "gradlew",
+    "infisical",
+    "mvn",
+    "mvnw",
+    "npx",
+    "op",
+    "pdm",
+    "php",
+    "pipenv",
+    "pnpm",
+    "poetry",
+    "python",
+    "python3",
+    "uv",
+    "yarn",
+];
+/// What else the servers that need no subcommand can be told to do.
+const OTHER_JOBS: [&str; 9] = [
+    "build",
+    "export",
+    "generate",
+    "lint",
+    "optimize",
+    "prepare",
+    "telemetry",
+    "typecheck",
+    "watch",
+];
+
 const SOURCE_ENDINGS: [&str; 11] =
     [".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".rb", ".go", ".rs", ".ex", ".exs"];
 const MAX_SOURCES_READ: usize = 300;
@@ -90,25 +130,47 @@ fn program(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)
 }
 
-/// Wrappers such as `cross-env`, `dotenv --` and `bundle exec` pass both arguments and variables on.
-pub(super) fn known(words: &[String]) -> Option<(&'static str, Takes)> {
-    let words: Vec<_> = words.iter().map(|word| program(word)).collect();
-    if words.contains(&"build") || ["echo", "rm", "rimraf"].contains(words.first()?) {
-        return None;
+/// The words from the real program on. Wrappers pass both arguments and variables on.
+pub(super) fn unwrapped(mut words: &[String]) -> &[String] {
+    let mut is_wrapped = false;
+    while let [first, rest @ ..] = words {
+        words = match program(first) {
+            "-e" | "-f" | "--env-file" if is_wrapped => rest.get(1..).unwrap_or_default(),
+            "run" | "exec" | "dlx" | "x" if is_wrapped => rest,
+            option if is_wrapped && option.starts_with('-') => rest,
+            name if WRAPPERS.contains(&name) || shell::is_assignment(first) => rest,
+            _ => break,
+        };
+        is_wrapped = true;
     }
-    let words = if words[0] == "next" && words.len() == 1 { vec!["next", "dev"] } else { words };
+    words
+}
+
+pub(super) fn known(words: &[String]) -> Option<(&'static str, Takes)> {
+    let words: Vec<_> = unwrapped(words).iter().map(|word| program(word)).collect();
+    let has_another_job = words.iter().any(|word| OTHER_JOBS.contains(word));
     SERVERS.into_iter().find(|(start, _)| {
-        let start: Vec<_> = start.split(' ').collect();
-        words.windows(start.len()).any(|window| window == start)
+        words.starts_with(&start.split(' ').collect::<Vec<_>>())
+            && !(has_another_job && ["vite", "next", "nuxt", "parcel"].contains(start))
     })
 }
 
 pub(super) fn runtime(words: &[String]) -> Option<&'static str> {
-    words.iter().find_map(|word| RUNTIMES.into_iter().find(|name| *name == program(word)))
+    let up_to_the_program = words.iter().take(words.len() - unwrapped(words).len() + 1);
+    let mut programs = up_to_the_program.map(|word| program(word));
+    programs.find_map(|word| RUNTIMES.into_iter().find(|name| *name == word))
 }
 
 /// Looks at the source files nearest to the top of `folder`.
 pub(super) fn reads_port(project: &Project<'_>, folder: &str) -> bool {
+    *project
+        .reads_port
+        .borrow_mut()
+        .entry(folder.to_owned())
+        .or_insert_with(|| mentions_port(project, folder))
+}
+
+fn mentions_port(project: &Project<'_>, folder: &str) -> bool {
     let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
     let inside = project.files.range(prefix.clone()..).take_while(|path| path.starts_with(&prefix));
     let is_source = |path: &&String| {

@@ -72,7 +72,13 @@ impl Connection {
             return Err("Save the file first: a script runs as it is on disk.".to_owned());
         }
         let place = Place { dir: "/".into(), workspace: Some(workspace) };
-        let call = methods::Start { place, script: Some(script), restart: false, size: None };
+        let call = methods::Start {
+            place,
+            script: Some(script),
+            restart: false,
+            only_toolchains: None,
+            size: None,
+        };
         let started = tokio::spawn(self.0.sidecar.engine.clone().start(self.caller(), call)).await;
         let run = started.map_err(|error| error.to_string())?.map_err(|error| error.to_string())?;
         Ok(format!(

@@ -28,7 +28,7 @@ fn describe(Imported { workspaces, notes }: &Imported) -> String {
     };
     let header = ["IMPORTED", "PORT", "PATH"].map(str::to_owned).to_vec();
     let table = match workspaces.is_empty() {
-        true => "All of Conductor's workspaces have been imported already.\n".to_owned(),
+        true => "Found nothing that has not been imported already.\n".to_owned(),
         false => render::table(std::iter::once(header).chain(workspaces.iter().map(row))),
     };
     table + &notes.join("\n")

@@ -66,12 +66,15 @@ fn tick(all: &[Suggestion]) -> Result<Vec<String>> {
 fn describe(Suggestions { file, suggestions, written }: &Suggestions) -> String {
     let file = file.display();
     if suggestions.is_empty() {
-        return format!("Nothing to suggest. Scripts go in {file}.");
+        return format!("Nothing to suggest that the settings lack. Scripts go in {file}.");
     }
     if !written.is_empty() {
         let next =
             "`workbay settings` shows the result, and `workbay new` makes a workspace with it.";
-        return format!("Wrote {} to {file}.\n{next}", written.join(", "));
+        let others = suggestions.iter().filter(|it| !written.contains(&it.id));
+        let others: String =
+            others.map(|it| format!("Left out {} ({}).\n", it.id, it.reason)).collect();
+        return format!("Wrote {} to {file}.\n{others}{next}", written.join(", "));
     }
     let mark = |it: &Suggestion| if it.recommended { "[x]" } else { "[ ]" }.to_owned();
     let rows = suggestions.iter().map(|it| [vec![mark(it)], row(it)].concat());

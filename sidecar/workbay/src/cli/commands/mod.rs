@@ -35,6 +35,9 @@ pub enum Command {
         /// Wait for it to end
         #[arg(long)]
         wait: bool,
+        /// Only install the toolchains, which is safe in the root checkout too
+        #[arg(long)]
+        toolchains: bool,
     },
     /// Run the check script and wait for it
     Check,
@@ -92,9 +95,16 @@ impl Command {
         match self {
             Self::New(command) => return command.run(cli).await,
             Self::Trust(command) => return command.run(cli).await,
-            Self::Setup { wait } => return cli.start(Some(ScriptKey::Setup), false, wait).await,
+            Self::Setup { wait, toolchains } => {
+                let call = cli.call_to_start(Some(ScriptKey::Setup));
+                return cli
+                    .start(methods::Start { only_toolchains: Some(toolchains), ..call }, wait)
+                    .await;
+            }
             Self::Check => {
-                return cli.start(Some(ScriptKey::Check), false, !cli.out.interactive).await;
+                return cli
+                    .start(cli.call_to_start(Some(ScriptKey::Check)), !cli.out.interactive)
+                    .await;
             }
             Self::Run(command) => return command.run(cli, false).await,
             Self::Restart(command) => return command.run(cli, true).await,

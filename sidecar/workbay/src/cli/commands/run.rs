@@ -14,7 +14,11 @@ pub struct Run {
 
 impl Run {
     pub async fn run(self, cli: Cli, restart: bool) -> Outcome {
-        cli.start(self.id.as_deref().map(ScriptKey::run), restart, self.wait).await
+        cli.start(
+            methods::Start { restart, ..cli.call_to_start(self.id.as_deref().map(ScriptKey::run)) },
+            self.wait,
+        )
+        .await
     }
 }
 
@@ -40,17 +44,21 @@ impl Stop {
 }
 
 impl Cli {
-    pub(super) async fn start(
-        &self,
-        script: Option<ScriptKey>,
-        restart: bool,
-        wait: bool,
-    ) -> Outcome {
-        if self.out.interactive && script == Some(ScriptKey::Setup) {
+    pub(super) fn call_to_start(&self, script: Option<ScriptKey>) -> methods::Start {
+        methods::Start {
+            place: self.place(),
+            script,
+            restart: false,
+            only_toolchains: None,
+            size: self.out.size(),
+        }
+    }
+
+    pub(super) async fn start(&self, call: methods::Start, wait: bool) -> Outcome {
+        if self.out.interactive && call.script == Some(ScriptKey::Setup) {
             self.offer_trust(None).await?;
         }
-        let (place, size) = (self.place(), self.out.size());
-        let starting = self.call(methods::Start { place, script, restart, size });
+        let starting = self.call(call);
         let mut run = self
             .telling_if_slow("Waiting for the last run to stop, or for your login shell.", starting)
             .await?;
@@ -60,6 +68,14 @@ impl Cli {
         }
         if wait {
             run = self.call(methods::Wait { place: self.place(), script: run.script }).await?;
+            if run.status == RunStatus::Running {
+                let logs = methods::Logs {
+                    place: self.place(),
+                    script: Some(run.script.clone()),
+                    lines: Some(20),
+                };
+                self.out.note(self.call(logs).await?.text.trim_end());
+            }
             self.explain_failure(&run);
         }
         self.out.print(&run, render::run);
