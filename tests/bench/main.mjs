@@ -30,7 +30,11 @@ function report(job, ours, peerName, peers) {
 
 function time(box, file, ...args) {
   const began = performance.now();
-  const { status, stderr } = spawnSync(file, args, { cwd: box.root, env: box.env });
+  const { status, stderr } = spawnSync(file, args, {
+    cwd: box.root,
+    env: box.env,
+    maxBuffer: Infinity,
+  });
   const elapsed = performance.now() - began;
   assert.equal(status, 0, String(stderr));
   return elapsed;

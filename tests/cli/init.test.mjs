@@ -44,6 +44,17 @@ test("a copied node_modules survives the install, and the file keeps its comment
     assert.ok(exists(path, name), name);
 });
 
+test("ignored files are found near the tracked ones, and not inside an ignored folder", async (t) => {
+  const box = new Sandbox(t);
+  const root = box.repository({ ".gitignore": "*.pem\ndist/", "apps/web/a": "" });
+  box.shell(root, "touch tracked.pem; git add -f tracked.pem");
+  write(root, { "apps/web/certs/dev.pem": "", "dist/built.pem": "", "not-ignored.key": "" });
+  assert.deepEqual(
+    (await box.json("init")).suggestions.map(({ id }) => id),
+    ["copy:apps/web/certs/dev.pem"],
+  );
+});
+
 test("on a terminal it is a tick list", async (t) => {
   const box = new Sandbox(t);
   const root = box.repository(VITE_PROJECT);

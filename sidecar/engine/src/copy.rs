@@ -9,6 +9,8 @@ use workbay_settings::{DEFAULT_INCLUDE_GLOBS, Folder, INCLUDE_FILE, Source};
 
 use crate::files;
 
+const MAX_NAMED: usize = 10;
+
 /// The root's ignored files and folders. Finding them is the slow half, and needs no workspace.
 pub(crate) struct Candidates<'a> {
     root: &'a Path,
@@ -23,16 +25,8 @@ impl<'a> Candidates<'a> {
         Ok(Self { root, ignored })
     }
 
-    /// A folder's ends in `/`.
-    pub fn names(self) -> Vec<String> {
-        let name = |(path, is_folder): (PathBuf, bool)| {
-            Some(path.into_os_string().into_string().ok()? + if is_folder { "/" } else { "" })
-        };
-        self.ignored.into_iter().filter_map(name).collect()
-    }
-
     /// Copies those in `.worktreeinclude`, else `globs`, else `.env*` outside ignored folders.
-    /// Returns what it copied.
+    /// Returns what it copied, with a folder in place of its many files.
     pub fn copy_to(&self, workspace: &Path, globs: Option<&str>) -> Result<Vec<PathBuf>> {
         let include_file =
             [workspace, self.root].iter().find_map(|dir| Folder(dir).file(INCLUDE_FILE));
@@ -46,6 +40,7 @@ impl<'a> Candidates<'a> {
         let is_wanted =
             |(path, is_folder): &&(PathBuf, bool)| *is_folder || patterns.include(path, false);
         for (ignored, _) in self.ignored.iter().filter(is_wanted) {
+            let before = copied.len();
             let walk = walkdir::WalkDir::new(self.root.join(ignored)).follow_root_links(false);
             let enters = |folder: &walkdir::DirEntry| {
                 let relative = folder.path().strip_prefix(self.root).unwrap_or(folder.path());
@@ -64,6 +59,9 @@ impl<'a> Candidates<'a> {
                 {
                     copied.push(relative.to_owned());
                 }
+            }
+            if copied.len() - before > MAX_NAMED {
+                copied.splice(before.., [ignored.join("")]);
             }
         }
         copied.sort();

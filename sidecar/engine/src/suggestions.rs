@@ -9,7 +9,7 @@ use workbay_protocol::{
 use workbay_settings::{Folder, OWN_FILE, Source};
 use workbay_suggest::Project;
 
-use crate::{Engine, blocking, copy::Candidates, files, model::Context};
+use crate::{Engine, blocking, files, model::Context};
 
 impl Engine {
     pub async fn suggest(self, _: Caller, call: methods::Suggest) -> Result<Suggestions> {
@@ -42,10 +42,11 @@ impl Engine {
 fn find(context: &Context) -> Result<Vec<Suggestion>> {
     let (folder, root) = (Folder(&context.workspace.path), &context.repository.root);
     let (tracked, ignored) = std::thread::scope(|scope| {
-        let ignored = scope.spawn(|| Candidates::find(root));
+        let ignored =
+            scope.spawn(|| Repository::open(root)?.ignored_nearby(workbay_suggest::may_be_needed));
         (Repository::open(folder.0).and_then(|git| git.tracked_files()), crate::joined(ignored))
     });
-    let project = Project::new(&folder, tracked?, ignored?.names());
+    let project = Project::new(&folder, tracked?, ignored?);
     Ok(workbay_suggest::suggest(&project, &context.facts.settings))
 }
 

@@ -4,6 +4,7 @@
 mod branches;
 mod changes;
 mod guard;
+mod ignored;
 mod objects;
 mod pin;
 mod program;

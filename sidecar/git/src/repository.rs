@@ -6,7 +6,6 @@ use std::{
     process::{Command, Stdio},
 };
 
-use gix::{bstr::BString, dir::walk::EmissionMode};
 use workbay_protocol::{Error, ErrorKind, Result};
 
 #[derive(Clone, Debug)]
@@ -138,25 +137,6 @@ impl Repository {
     pub fn tracked_files(&self) -> Result<Vec<String>> {
         let index = self.0.index_or_empty().map_err(|error| self.failed(error))?;
         Ok(index.entries().iter().map(|entry| entry.path(&index).to_string()).collect())
-    }
-
-    /// Ignored files and folders, relative to the checkout, and whether each is a folder. An
-    /// ignored folder is not entered.
-    pub fn ignored(&self) -> Result<Vec<(PathBuf, bool)>> {
-        let walk = || -> gix::Result<Vec<_>> {
-            let options = self.0.dirwalk_options()?.emit_ignored(Some(EmissionMode::Matching));
-            let (index, no_patterns) = (self.0.index_or_empty()?, None::<BString>);
-            let mut paths = Vec::new();
-            for item in self.0.dirwalk_iter(index, no_patterns, Default::default(), options)? {
-                let entry = item?.entry;
-                if matches!(entry.status, gix::dir::entry::Status::Ignored(_)) {
-                    let is_folder = entry.disk_kind.is_some_and(|kind| kind.is_dir());
-                    paths.extend(path_from(&entry.rela_path).map(|path| (path, is_folder)));
-                }
-            }
-            Ok(paths)
-        };
-        walk().map_err(|error| self.failed(error))
     }
 }
 

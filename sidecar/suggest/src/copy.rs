@@ -87,6 +87,11 @@ pub(crate) fn suggest(project: &Project<'_>, resolved: &Resolved) -> Vec<Suggest
     suggestions
 }
 
+/// Whether an ignored file or folder of that name is worth telling a [`Project`] of.
+pub fn may_be_needed(name: &str) -> bool {
+    name == "node_modules" || name.starts_with(".env") || is_configuration(&name.to_lowercase())
+}
+
 fn is_configuration(name: &str) -> bool {
     let is_output =
         [".log", ".pyc", ".map", ".js", ".class", ".o"].iter().any(|e| name.ends_with(e));

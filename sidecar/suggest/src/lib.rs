@@ -9,6 +9,7 @@ mod setup;
 mod tests;
 mod write;
 
+pub use copy::may_be_needed;
 pub use project::Project;
 pub use setup::is_lockfile;
 use workbay_protocol::{Entry, EntryState, ScriptKey, Suggestion, SuggestionKind};

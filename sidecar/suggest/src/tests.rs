@@ -130,8 +130,8 @@ fn a_package_script_is_followed_down_to_its_server() {
         ("pnpm-lock.yaml", r#""dev": "next dev -p ${PORT:-3000}""#, "PORT=$P pnpm run dev"),
         (
             "pnpm-lock.yaml",
-            r#""dev": "concurrently -n vite,api \"pnpm:web\" \"node server.js\" \"tsc -w\"", "web": "vite""#,
-            "pnpm exec concurrently -n 'vite,api' 'pnpm run web --port $P --strictPort' 'PORT=$((P + 1)) node server.js' 'tsc -w'",
+            r#""dev": "concurrently -n vite,api \"node server.js\" \"pnpm:web\" \"tsc -w\"", "web": "vite""#,
+            "pnpm exec concurrently -n 'vite,api' 'PORT=$((P + 1)) node server.js' 'pnpm run web --port $P --strictPort' 'tsc -w'",
         ),
     ] {
         let package = format!(r#"{{"scripts": {{{scripts}}}}}"#);

@@ -124,13 +124,18 @@ fn free_offsets(resolved: &Resolved) -> Vec<u16> {
     (0..PORTS_PER_WORKSPACE).filter(|offset| !used.contains(offset)).collect()
 }
 
+/// The lowest port is the run's address, so a page server gets it ahead of the project's own code.
 fn numbered(command: &str, offsets: impl Iterator<Item = u16>) -> String {
-    let mut pieces = command.split(PORT);
-    let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.zip(offsets).fold(start, |text, (piece, offset)| match offset {
-        0 => format!("{text}$WORKBAY_PORT{piece}"),
-        _ => format!("{text}$((WORKBAY_PORT + {offset})){piece}"),
-    })
+    let mut pieces: Vec<_> = command.split(PORT).map(str::to_owned).collect();
+    let mut before_a_port: Vec<_> = pieces.iter_mut().rev().skip(1).rev().collect();
+    before_a_port.sort_by_key(|piece| piece.ends_with("PORT="));
+    for (piece, offset) in before_a_port.into_iter().zip(offsets) {
+        match offset {
+            0 => *piece += "$WORKBAY_PORT",
+            _ => *piece += &format!("$((WORKBAY_PORT + {offset}))"),
+        }
+    }
+    pieces.concat()
 }
 
 fn frameworks(project: &Project<'_>, folder: &str) -> Vec<Candidate> {

@@ -14,9 +14,10 @@ pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     text.lines().map(|line| line.trim_end().to_owned() + "\n").collect()
 }
 
+/// As much as fits in a column.
 pub fn first_line(text: &str) -> String {
-    let mut lines = text.trim().lines();
-    format!("{}{}", lines.next().unwrap_or_default(), lines.next().map_or("", |_| " …"))
+    let start: String = text.trim().chars().take_while(|c| *c != '\n').take(70).collect();
+    if start == text.trim() { start } else { format!("{start} …") }
 }
 
 pub fn run(run: &Run) -> String {
