@@ -13,6 +13,7 @@ import { SettingsView } from "./settingsView";
 import { Sidebar } from "./sidebar";
 import { Sidecar } from "./sidecar";
 import { StatusBar } from "./statusBar";
+import { Survey } from "./survey";
 import type { Target } from "./target";
 import { Terminals } from "./terminals";
 import { TrustReview } from "./trustReview";
@@ -25,7 +26,13 @@ export function activate(context: vscode.ExtensionContext): void {
   const reports = new Reports();
   const review = new TrustReview(sidecar, reports);
   const notices = new Notices(sidecar, context.workspaceState);
-  const views = [new Sidebar(sidecar), new SettingsView(sidecar), new StatusBar(sidecar)];
+  const sidebar = new Sidebar(sidecar);
+  const views = [
+    sidebar,
+    new Survey(sidecar, sidebar.view),
+    new SettingsView(sidecar),
+    new StatusBar(sidecar),
+  ];
   context.subscriptions.push(
     sidecar,
     terminals,

@@ -11,13 +11,21 @@ export function withoutIcons(text: string): string {
   return text.replaceAll("$(", "$\u200b(");
 }
 
+/** What the sidecar has refused, as the addon hands it on. */
+export function failureOf(error: unknown): Failure | undefined {
+  const isJson = error instanceof Error && error.message.startsWith("{");
+  return isJson ? (JSON.parse(error.message) as Failure) : undefined;
+}
+
 export function showFailure(error: unknown): void {
-  let text = error instanceof Error ? error.message : String(error);
-  if (text.startsWith("{")) {
-    const failure = JSON.parse(text) as Failure;
-    text = `${failure.message} ${failure.hint}`;
-  }
-  void vscode.window.showErrorMessage(withoutLinks(text));
+  const failure = failureOf(error);
+  const other = error instanceof Error ? error.message : String(error);
+  const text = withoutLinks(failure ? `${failure.message} ${failure.hint}` : other);
+  const buttons = failure?.workspace ? ["Open That Workspace"] : [];
+  void vscode.window.showErrorMessage(text, ...buttons).then(async (answer) => {
+    if (answer)
+      await vscode.commands.executeCommand("workbay.open", { workspace: failure?.workspace });
+  });
 }
 
 export function withProgress<T>(title: string, task: () => Promise<T>): Thenable<T> {

@@ -2,7 +2,25 @@
 
 export type Activity = "creating" | "archiving" | "restoring" | "deleting";
 
-export type Changes = { files: number, ahead: number, behind: number, merged: boolean, };
+export type ArchivedMerged = { workspaces: Array<Workspace>,
+/**
+ * Which merged ones were left, and why.
+ */
+notes: Array<string>, };
+
+export type Changes = { target: string,
+/**
+ * Those that differ from where it left the target, committed or not.
+ */
+files: number, uncommitted: number, ahead: number, behind: number,
+/**
+ * It had commits, and the target has them all, squashed or not.
+ */
+merged: boolean,
+/**
+ * Such as `3 files ↑2 ↓1`.
+ */
+summary: string, };
 
 export type Diagnosis = {
 /**
@@ -50,7 +68,11 @@ export type EntryGroup = "scripts" | "variables" | "options";
 
 export type EntryState = "in-effect" | "off" | "unused";
 
-export type Failure = { kind: ErrorKind, message: string, hint: string, };
+export type Failure = { kind: ErrorKind, message: string, hint: string,
+/**
+ * The id of a workspace that would do instead.
+ */
+workspace?: string, };
 
 export type ErrorKind = "usage" | "not-a-repository" | "no-commits" | "missing-folder" | "not-found" | "taken" | "conflict" | "settings" | "untrusted" | "forbidden" | "git-missing" | "git" | "io" | "sidecar";
 
@@ -66,7 +88,11 @@ export type Imported = { workspaces: Array<Workspace>, notes: Array<string>, };
 
 export type Log = { id: string, text: string, };
 
-export type Loss = { files: number, commits: number, text: string, };
+export type Loss = { files: number, commits: number,
+/**
+ * Commits that no remote has. They stay, on their branch.
+ */
+unpushed: number, text: string, };
 
 export type Origin = {
 /**
@@ -86,7 +112,19 @@ export type Preview = { name: string | null, url: string, };
 
 export type Repository = { id: string, name: string, root: string, trusted: boolean, workspaces: Array<Workspace>, };
 
-export type Review = { repository: string, root: string, trusted: boolean, items: Array<ReviewItem>,
+export type Review = { repository: string, root: string, trusted: boolean,
+/**
+ * A yes would change something.
+ */
+pending: boolean, question: string,
+/**
+ * The sentence that goes ahead of `text`.
+ */
+introduction: string, items: Array<ReviewItem>,
+/**
+ * What trust in the repository does not cover. Each text is a difference.
+ */
+held: Array<ReviewItem>,
 /**
  * The items laid out for reading, with invisible characters spelled out.
  */
@@ -96,7 +134,7 @@ text: string,
  */
 digest: string, };
 
-export type ReviewItem = { title: string, text: string, source: string, };
+export type ReviewItem = { title: string, text: string, source: string, warning: string | null, };
 
 export type Run = { id: string, script: ScriptKey,
 /**
@@ -164,7 +202,11 @@ export type Settings = { setup: Script | null, archive: Script | null, check: Sc
 /**
  * The dotted keys that have an override.
  */
-overrides: Array<string>, entries: Array<Entry>,
+overrides: Array<string>,
+/**
+ * Those that an agent has asked to change, which waits for review.
+ */
+proposed: Array<string>, entries: Array<Entry>,
 /**
  * Where each source was read from: the workspace, the root or the home folder.
  */
@@ -182,7 +224,11 @@ export type Sidecar = { pid: number, version: string, home: string, clients: num
 
 export type SparedProcess = { pid: number, name: string, };
 
-export type StartPoint = { from?: string, branch?: string, };
+export type StartPoint = { from?: string, branch?: string,
+/**
+ * The number of a pull request or a merge request.
+ */
+pr?: number, };
 
 export type State = {
 /**
@@ -246,11 +292,27 @@ export type Workspace = { id: string, name: string, title: string, repository: s
  */
 port: number | null, state: WorkspaceState, activity: Activity | null,
 /**
+ * How far the activity has got, if it is slow.
+ */
+progress: string | null,
+/**
+ * What an archive takes on disk, once it has been thinned.
+ */
+archiveBytes: number | null,
+/**
+ * The same in words.
+ */
+archiveSize: string | null,
+/**
  * Git still lists the checkout, but its folder is not there.
  */
 missing: boolean, trusted: boolean,
 /**
- * Archiving now would skip the archive script, for want of trust.
+ * What waits for review, although the repository is trusted.
+ */
+held: string | null,
+/**
+ * Archiving now would skip the archive script, for want of trust or approval.
  */
 archiveScriptHeld: boolean, scripts: Array<ScriptSummary>, setup: Run | null, check: Run | null, archive: Run | null, runs: Array<Run>,
 /**
@@ -276,11 +338,12 @@ export type WorkspaceState = "active" | "archived";
 
 export type Methods = {
   "state/subscribe": { params: { folders: Array<string>, }, result: null },
-  "workspace/list": { params: { place: Place, archived: boolean, }, result: Array<Workspace> },
-  "workspace/get": { params: { place: Place, }, result: Workspace },
-  "workspace/environment": { params: { place: Place, }, result: { [key in string]: string } },
+  "workspace/list": { params: { place: Place, archived: boolean, changes: boolean, }, result: Array<Workspace> },
+  "workspace/get": { params: { place: Place, changes: boolean, }, result: Workspace },
+  "workspace/environment": { params: { place: Place, toRun: boolean, }, result: { [key in string]: string } },
   "workspace/create": { params: { place: Place, title?: string, start: StartPoint, size?: TerminalSize, }, result: Workspace },
   "workspace/archive": { params: { place: Place, }, result: Workspace },
+  "workspace/archive-merged": { params: { place: Place, }, result: ArchivedMerged },
   "workspace/restore": { params: { place: Place, size?: TerminalSize, }, result: Workspace },
   "workspace/loss": { params: { place: Place, }, result: Loss },
   "workspace/delete": { params: { place: Place, }, result: Loss },
@@ -293,6 +356,7 @@ export type Methods = {
   "trust/review": { params: { place: Place, start?: StartPoint, }, result: Review },
   "trust/grant": { params: { place: Place, start?: StartPoint, digest: string, }, result: Review },
   "trust/revoke": { params: { place: Place, }, result: null },
+  "trust/reject": { params: { place: Place, }, result: null },
   "run/start": { params: { place: Place, script?: ScriptKey, restart: boolean,
 /**
  * With `setup`, leaves its script out.

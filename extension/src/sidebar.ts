@@ -5,7 +5,7 @@ import type { Sidecar } from "./sidecar";
 
 export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   readonly onDidChangeTreeData: vscode.Event<void>;
-  private readonly view: vscode.Disposable;
+  readonly view: vscode.TreeView<Row>;
 
   constructor(private readonly sidecar: Sidecar) {
     this.onDidChangeTreeData = sidecar.onDidChange;

@@ -54,19 +54,21 @@ export function repositoryRow(repository: Repository, current: string[]): Row {
 }
 
 function workspaceRow(workspace: Workspace, isCurrent: boolean): Row {
-  const { id, title, name, branch, port, state, activity, missing, kind } = workspace;
+  const { id, title, name, branch, port, state, activity, missing, kind, changes } = workspace;
   const usable = isUsable(workspace);
   const script = defaultScript(workspace);
   const run = script === undefined ? undefined : runOf(workspace, script);
   const scripts = usable ? scriptsOf(workspace) : [];
   const remarks = remarkRows(workspace, isCurrent);
   const isLeaf = scripts.length + remarks.length === 0;
-  const condition = activity ? `${activity}…` : missing && "folder missing";
+  const condition = activity ? `${workspace.progress ?? activity}…` : missing && "folder missing";
   const tooltip = [
     title,
     workspace.path,
     `Branch: ${branch ?? "detached"}`,
     port && `Ports: ${port}–${port + 9}`,
+    changes &&
+      `Against ${changes.target}: ${changes.files} changed (${changes.uncommitted} uncommitted), ${changes.ahead} ahead, ${changes.behind} behind`,
   ];
   return {
     workspace: id,
@@ -77,6 +79,8 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean): Row {
       description: [
         condition,
         isCurrent && "this window",
+        workspace.changes?.summary,
+        workspace.archiveSize,
         branch !== name && (branch ?? "detached"),
       ]
         .filter(Boolean)
@@ -143,11 +147,20 @@ function runIcon(run: Run | undefined, own: string | undefined): vscode.ThemeIco
 
 /** What the user should know of a workspace, each with the way to act on it if there is one. */
 function remarkRows(workspace: Workspace, isCurrent: boolean): Row[] {
-  const { id, diagnostics, notes, staleSetup, scripts } = workspace;
+  const { id, diagnostics, notes, held, staleSetup, scripts } = workspace;
   const rows = [
     ...diagnostics.map(diagnosticRow),
     ...notes.map((note) => ({ item: { label: note, tooltip: note, iconPath: icon("info") } })),
   ];
+  if (held)
+    rows.push(
+      actionRow(
+        `Review ${held}`,
+        "trust",
+        { workspace: id },
+        icon("shield", "list.warningForeground"),
+      ),
+    );
   if (staleSetup) {
     const tooltip = `${staleSetup} Click to run setup again.`;
     rows.push(

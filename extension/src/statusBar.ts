@@ -100,7 +100,7 @@ function address(workspace: Workspace): Look | undefined {
   return { icon: "globe", label: hostOf(url), tooltip: `Open ${url}`, command: "openUrl" };
 }
 
-function setupState({ setup, diagnostics, staleSetup }: Workspace): Look | undefined {
+function setupState({ setup, diagnostics, staleSetup, held }: Workspace): Look | undefined {
   const broken = diagnostics.find(({ severity }) => severity === "error");
   const failure = { icon: "error", background: "errorBackground" } as const;
   if (broken) {
@@ -110,6 +110,14 @@ function setupState({ setup, diagnostics, staleSetup }: Workspace): Look | undef
   const look = { tooltip: `Setup: ${setup?.summary ?? ""}`, command: "showSetupOutput" };
   if (isLive(setup)) return { ...look, icon: "loading~spin", label: "Setting up" };
   if (hasFailed(setup)) return { ...look, ...failure, label: "Setup failed" };
+  if (held)
+    return {
+      icon: "shield",
+      label: "Review",
+      tooltip: `Review ${held}`,
+      command: "trust",
+      background: "warningBackground",
+    };
   if (staleSetup && setup?.status !== "held") {
     return { icon: "sync", label: "Run Setup Again", tooltip: staleSetup, command: "runSetup" };
   }

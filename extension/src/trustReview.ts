@@ -25,10 +25,13 @@ export class TrustReview {
   /** For a step that trust would change. Returns false if the user backed out of the step. */
   async offer(place: Place, question: Question): Promise<boolean> {
     const review = await this.sidecar.call("trust/review", { place, start: question.start });
-    return review.trusted || review.items.length === 0 || this.ask(place, review, question);
+    const isNeeded = review.pending && (review.text !== "" || question.start?.pr !== undefined);
+    return !isNeeded || this.ask(place, review, question);
   }
 
   async ask(place: Place, review: Review, { start, accept, decline }: Question): Promise<boolean> {
+    // In a repository that is trusted, what is left is to approve.
+    if (review.trusted) accept = accept.replace("Trust", "Approve");
     const answer = await this.show(review, decline ? [accept, decline] : [accept]);
     if (answer === accept) {
       await this.sidecar.call("trust/grant", { place, start, digest: review.digest });
@@ -37,9 +40,11 @@ export class TrustReview {
   }
 
   private async show(review: Review, buttons: string[]): Promise<string | undefined> {
-    const title = `Trust ${review.repository}?`;
-    const asks = review.text ? "asks to run this on your computer:" : "asks to run nothing so far.";
-    const text = `${review.root} ${asks}\n\n${review.text}\nTrust also covers later changes to these.`;
+    const title = review.question;
+    const cover = review.trusted
+      ? ""
+      : "\nTrust also covers the default branch's later changes, and your own.";
+    const text = `${review.introduction}\n\n${review.text}${cover}`;
     if (text.length <= MAX_DIALOG_CHARACTERS && text.split("\n").length <= MAX_DIALOG_LINES) {
       return vscode.window.showWarningMessage(title, { modal: true, detail: text }, ...buttons);
     }

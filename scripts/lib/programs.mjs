@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { findProgram, root, run } from "./shell.mjs";
 
-const PROGRAMS = ["zsh", "fish", "tcsh", "tmux", "sqlite3"];
+const PROGRAMS = ["zsh", "fish", "tcsh", "tmux", "sqlite3", "git-lfs"];
 const CONDA_PREFIX = join(root, ".cache/programs");
 // Published by mise's own makers.
 const MISE_PACKAGE = `@jdxcode/mise-${process.platform}-${process.arch}`;

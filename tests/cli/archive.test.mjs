@@ -2,20 +2,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { snapshot } from "../support/checkout.mjs";
+import { archiveAndCollect, snapshot, thinned } from "../support/checkout.mjs";
 import { CONDUCTOR, read, Sandbox, until, write } from "../support/sandbox.mjs";
-
-/** Asking what a delete would lose waits for the archive to be thinned. */
-const thinned = async (box, name) => (await box.refused("conflict", ["delete", name])).message;
-
-async function archiveAndCollect(box, name) {
-  await box.json("archive", name);
-  await thinned(box, name);
-  box.shell(
-    box.root,
-    "git worktree prune; git reflog expire --expire=now --all; git gc -q --prune=now",
-  );
-}
 
 const CONFLICT = `git checkout -qb side main; echo side > a.txt; git commit -qam Side; git checkout -q one
   echo mine > a.txt; git commit -qam Mine`;
@@ -30,6 +18,12 @@ for (const [work, commands] of Object.entries({
     "git checkout -q --detach; echo d > a.txt; git commit -qam Detached",
   "a merge with a conflict": `${CONFLICT}; git merge side || git branch -qD side`,
   "a rebase with a conflict": `${CONFLICT}; git rebase side || git branch -qD side`,
+  "a rebase stopped on an edit": `for n in 1 2; do echo $n > $n; git add $n; git commit -qm $n; done
+    GIT_SEQUENCE_EDITOR="sed -i 1s/pick/edit/" git rebase -qi main; echo amended > 1`,
+  "a stash, a bisect and a commit that only the reflog has": `git commit -q --allow-empty -m Gone; git reset -q HEAD~
+    echo s > a.txt; git stash -q; git bisect start`,
+  "a submodule's commit whose pointer is committed": `git -c protocol.file.allow=always submodule add -q $SANDBOX/app lib
+    cd lib; git checkout -q --detach; echo s > a.txt; git commit -qam Inside; cd ..; git add lib; git commit -qm Lib`,
   "a commit in a submodule": `git -c protocol.file.allow=always submodule add -q $SANDBOX/app lib
     git commit -qm Lib; cd lib; echo s > a.txt; git commit -qam Inside; echo u > a.txt`,
 })) {

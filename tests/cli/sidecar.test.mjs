@@ -97,15 +97,30 @@ test("a newer client replaces an idle sidecar, and leaves a busy one", async (t)
   await until(async () => (await box.json("list")) && (await sidecarPid(box)) !== pid);
 });
 
-test("state that is damaged or from a newer release is reported and left alone", async (t) => {
+test("damaged state is reported and set aside, and its backup takes over", async (t) => {
+  const box = new Sandbox(t);
+  await box.trustedRepository();
+  write((await box.json("new", "one")).path, { "a.txt": "mine" });
+  await box.json("archive", "one");
+  for (const text of ['{ "format": 1, "repos', "", '{ "format": 1 }']) {
+    await box.json("sidecar", "stop");
+    write(box.home, { "state.json": text });
+    const { message } = await box.refused("sidecar", ["list"]);
+    assert.equal(read(/set aside as (.*)\.$/.exec(message)[1]), text);
+    assert.equal((await box.status("one")).state, "archived");
+  }
+  assert.equal(read((await box.json("restore", "one")).path, "a.txt"), "mine");
+
+  await box.json("sidecar", "stop");
+  write(box.home, { "state.json": "{", "state.backup.json": "[" });
+  assert.match((await box.refused("sidecar", ["list"])).hint, /start afresh/);
+  assert.equal((await box.status("one")).kind, "external");
+});
+
+test("state from a newer release is left alone", async (t) => {
   const box = new Sandbox(t);
   box.repository();
-  for (const [text, message] of [
-    ['{ "format": 1, "repos', /state.json/],
-    ['{ "format": 99 }', /newer Workbay/],
-  ]) {
-    write(box.home, { "state.json": text });
-    assert.match((await box.refused("sidecar", ["list"])).message, message);
-    assert.equal(read(box.home, "state.json"), text);
-  }
+  write(box.home, { "state.json": '{ "format": 99 }' });
+  assert.match((await box.refused("sidecar", ["list"])).message, /newer Workbay/);
+  assert.equal(read(box.home, "state.json"), '{ "format": 99 }');
 });

@@ -154,12 +154,7 @@ test("an agent cannot trust, start what is untrusted, delete or read overrides",
   await box.json("new", "one");
   await box.json("archive", "one");
   const agent = { env: { WORKBAY_AGENT: "1" } };
-  const forbidden = [
-    ["trust", "--yes"],
-    ["run"],
-    ["delete", "one", "--yes"],
-    ["settings", "set", "scripts.setup", "x"],
-  ];
+  const forbidden = [["trust", "--yes"], ["run"], ["delete", "one", "--yes"]];
   for (const args of forbidden) await box.refused("forbidden", args, agent);
   const { stdout } = await box.run(["settings", "--json"], agent);
   assert.deepEqual(JSON.parse(stdout).archive, {

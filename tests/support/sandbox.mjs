@@ -222,6 +222,7 @@ export class Sandbox {
       for (const { pid } of left) process.kill(pid, "SIGKILL");
       assert.deepEqual(left, [], "processes were left behind");
     } finally {
+      this.unmount?.();
       fs.rmSync(this.dir, { recursive: true, force: true });
     }
   }

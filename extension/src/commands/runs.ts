@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { withoutIcons } from "../messages";
+import { failureOf, withoutIcons } from "../messages";
 import type { Notices } from "../notices";
-import type { ScriptKey, Workspace } from "../protocol.generated";
+import type { Run, ScriptKey, Workspace } from "../protocol.generated";
 import { allRuns, isStoppable, isUsable, labelOf, runOf, scriptsOf } from "../runs";
 import { ownIcon } from "../scriptIcons";
 import { placeOf, type Sidecar } from "../sidecar";
@@ -35,17 +35,17 @@ export function runCommands(
     const place = placeOf(workspace);
     if (script === "setup") {
       if (workspace.kind === "root" && !(await confirmSetupInRoot())) return;
-      const wasHeld = workspace.setup?.status === "held" && !workspace.trusted;
-      if (!workspace.trusted && !(await review.offer(place, { accept: "Trust and Run Setup" })))
-        return;
       notices.follow(workspace);
-      // Trusting has started it.
-      if (wasHeld) {
-        terminals.show(workspace, script);
-        return;
-      }
     }
-    const run = await sidecar.call("run/start", { place, script, restart });
+    const begin = (): Promise<Run> => sidecar.call("run/start", { place, script, restart });
+    const run = await begin().catch(async (error: unknown) => {
+      if (failureOf(error)?.kind !== "untrusted") throw error;
+      const accept = script === "setup" ? "Trust and Run Setup" : "Trust and Run";
+      if (!(await review.offer(place, { accept }))) return undefined;
+      // The answer has started a setup that was held.
+      return script === "setup" && workspace.setup?.status === "held" ? workspace.setup : begin();
+    });
+    if (!run) return;
     terminals.show(workspace, run.script);
   }
 

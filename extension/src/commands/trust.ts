@@ -13,13 +13,20 @@ export function trustCommands(sidecar: Sidecar, review: TrustReview, notices: No
       if (!place) return;
       const current = await sidecar.call("trust/review", { place });
       const isHeld = workspace?.setup?.status === "held";
-      if (current.trusted && !isHeld) {
-        void vscode.window.showInformationMessage(`${current.repository} is already trusted.`);
+      if (!current.pending) {
+        void vscode.window.showInformationMessage(
+          `${current.repository} is trusted, and nothing is held here.`,
+        );
         return;
       }
       const accept = isHeld ? "Trust and Run Setup" : "Trust";
       if (workspace) notices.follow(workspace);
       await review.ask(place, current, { accept });
+    },
+
+    async rejectOverrides(target) {
+      const place = await repositoryFor(sidecar, target);
+      if (place) await sidecar.call("trust/reject", { place });
     },
 
     async revokeTrust(target) {

@@ -32,7 +32,7 @@ export function workspaceCommands(
     const title = await vscode.window.showInputBox({
       title: "New Workspace",
       prompt: "What will you work on? Leave it empty for a generated name.",
-      placeHolder: start.branch ?? "Fix the login page",
+      placeHolder: start.pr ? `Pull request ${start.pr}` : (start.branch ?? "Fix the login page"),
       ignoreFocusOut: true,
     });
     if (title === undefined) return;
@@ -40,8 +40,15 @@ export function workspaceCommands(
       sidecar.call("workspace/create", { place, title, start }),
     );
     showNotes(workspace);
+    if (workspace.held) {
+      const question = { accept: "Trust", decline: "Leave It Held" };
+      await review.offer(placeOf(workspace), question);
+    }
     const where = vscode.workspace.getConfiguration("workbay").get<string>("openNewWorkspace");
-    if (where === "never") followSetupHere(workspace);
+    if (where === "never")
+      followSetupHere(
+        await sidecar.call("workspace/get", { place: placeOf(workspace), changes: false }),
+      );
     else await openFolder(workspace, where !== "thisWindow");
   }
 
@@ -62,6 +69,26 @@ export function workspaceCommands(
       if (branch) await create(target, { branch: branch.trim() });
     },
 
+    async newWorkspaceFromPullRequest(target) {
+      const number = await vscode.window.showInputBox({
+        prompt: "The number of the pull request or merge request",
+        validateInput: (text) => (/^\s*[#!]?\d{1,9}\s*$/.test(text) ? undefined : "Such as 123"),
+      });
+      if (number) await create(target, { pr: Number(number.replace(/\D/g, "")) });
+    },
+
+    async archiveMerged(target) {
+      const place = await repositoryFor(sidecar, target);
+      if (!place) return;
+      const { workspaces, notes } = await withProgress("Archiving merged workspaces…", () =>
+        sidecar.call("workspace/archive-merged", { place }),
+      );
+      const titles = workspaces.map(({ title }) => title).join(", ") || "nothing";
+      void vscode.window.showInformationMessage(
+        withoutLinks(`Archived ${titles}. ${notes.join(" ")}`),
+      );
+    },
+
     async open(target) {
       const isOther = (w: Workspace): boolean => isUsable(w) && !sidecar.isCurrent(w);
       const workspace = await workspaceFor(sidecar, target, isOther, "Workspace to open");
@@ -74,7 +101,8 @@ export function workspaceCommands(
       if (!workspace) return;
       const place = placeOf(workspace);
       const question = { accept: "Trust and Archive", decline: "Archive Without Its Script" };
-      if (workspace.archiveScriptHeld && !(await review.offer(place, question))) return;
+      const { archiveScriptHeld } = await sidecar.call("workspace/get", { place, changes: true });
+      if (archiveScriptHeld && !(await review.offer(place, question))) return;
       await saveEditorsIn(workspace);
       showNotes(
         await withProgress(`Archiving ${workspace.title}…`, () =>

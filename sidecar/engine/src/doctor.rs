@@ -46,7 +46,8 @@ impl Engine {
         let context = located?;
         context.require_folder()?;
         let context = self.put_to_use(context).await?;
-        let approved = ApprovedEnvironment::new(self, &context, None)?;
+        let approved =
+            ApprovedEnvironment::new(self, &context, &*self.clearance(&context).await?, None)?;
         let toolchains =
             self.look_for_toolchains_again(context.id(), &approved, &login.env).await?;
         let workspace = self.view(context.id())?;
@@ -57,6 +58,9 @@ impl Engine {
             let text = "Not trusted, so no setup, variables or toolchains. Run `workbay trust`.";
             findings.push(finding("Trust", false, text));
         }
+        findings.extend(workspace.held.map(|what| {
+            finding("Trust", false, format!("Held for review: {what}. Run `workbay trust`."))
+        }));
         let files: Vec<_> =
             context.facts.settings.settings.files.keys().map(String::as_str).collect();
         let files = if files.is_empty() {

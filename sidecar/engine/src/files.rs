@@ -119,7 +119,10 @@ pub(crate) fn copy_entry(from: &Path, to: &Path) -> Result<bool> {
     let copied = if metadata.is_symlink() {
         fs::read_link(from).and_then(|target| symlink(target, to))
     } else {
-        reflink_copy::reflink_or_copy(from, to).and_then(|_| set_mode(to, mode(&metadata)))
+        // Build tools go by a file's time.
+        reflink_copy::reflink_or_copy(from, to)
+            .and_then(|_| fs::File::open(to)?.set_modified(metadata.modified()?))
+            .and_then(|()| set_mode(to, mode(&metadata)))
     };
     copied.context("copy", from).map(|()| true)
 }
@@ -128,6 +131,11 @@ pub(crate) fn copy_entry(from: &Path, to: &Path) -> Result<bool> {
 pub(crate) fn is_obstructed(root: &Path, relative: &Path) -> bool {
     let mut parents = relative.ancestors().skip(1).filter(|p| !p.as_os_str().is_empty());
     parents.any(|parent| root.join(parent).symlink_metadata().is_ok_and(|m| !m.is_dir()))
+}
+
+pub(crate) fn size_on_disk(folder: &Path) -> u64 {
+    let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
+    entries.filter_map(|entry| entry.metadata().ok()).map(|it| it.blocks() * 512).sum()
 }
 
 pub(crate) fn digest(path: &Path) -> Option<String> {

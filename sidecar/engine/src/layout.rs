@@ -15,6 +15,10 @@ impl Layout {
         self.home.join("state.json")
     }
 
+    pub fn state_backup(&self) -> PathBuf {
+        self.home.join("state.backup.json")
+    }
+
     pub fn keepers_lock(&self) -> PathBuf {
         self.home.join("keepers.lock")
     }

@@ -4,6 +4,7 @@
 //! runtime, and those that change something must be run to their end.
 
 mod archive;
+mod changes;
 mod copy;
 mod create;
 mod doctor;
@@ -64,9 +65,19 @@ pub struct Shared {
     changed: Sender<()>,
     login: LoginCache,
     digests: lockfiles::Digests,
-    /// By repository. Git can fail when two of its worktrees are added or moved at once.
-    worktree_locks: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
+    comparisons: changes::Comparisons,
+    cleared: trust::Cleared,
+    /// By repository.
+    locks: Mutex<HashMap<String, Arc<Locks>>>,
     watcher: OnceLock<watch::Watcher>,
+}
+
+/// Git can fail when two of either run at once in a repository.
+#[derive(Default)]
+struct Locks {
+    /// For adding or moving a worktree.
+    worktrees: Arc<tokio::sync::Mutex<()>>,
+    fetch: tokio::sync::Mutex<create::LastFetch>,
 }
 
 impl Deref for Engine {
@@ -83,12 +94,14 @@ impl Engine {
     pub async fn open(home: PathBuf, workspaces: PathBuf) -> Result<Self> {
         let layout = Layout { home, workspaces };
         let engine = Self(Arc::new(Shared {
-            model: Mutex::new(Model::new(Stored::load(&layout.state())?)),
+            model: Mutex::new(Model::new(Stored::load(&layout)?)),
             login: LoginCache::new(layout.login_path()),
             layout,
             changed: Sender::new(()),
             digests: Default::default(),
-            worktree_locks: Mutex::default(),
+            comparisons: Default::default(),
+            cleared: Default::default(),
+            locks: Mutex::default(),
             watcher: OnceLock::new(),
         }));
         let early = engine.clone();
@@ -151,7 +164,13 @@ impl Engine {
 
     /// Git with the user's environment, held back if the repository is not trusted.
     async fn git(&self, repository: &RepositoryRecord) -> Result<Git> {
-        Git::find(self.login.get().await.env, repository.is_trusted())
+        Ok(Git::find(self.login.get().await.env, repository.is_trusted())?
+            .holding(self.layout.keepers_lock()))
+    }
+
+    /// Also held back while the workspace has programs for git that are not approved.
+    async fn git_of(&self, context: &model::Context) -> Result<Git> {
+        Ok(self.git(&context.repository).await?.trusting(context.trusts_git()))
     }
 
     async fn git_at(&self, repository: &RepositoryRecord, dir: &Path) -> Result<Session> {
@@ -159,18 +178,37 @@ impl Engine {
         blocking(|| git.at(dir))
     }
 
+    fn locks_of(&self, repository: &str) -> Arc<Locks> {
+        let mut locks = self.locks.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(locks.entry(repository.to_owned()).or_default())
+    }
+
     async fn lock_worktrees(&self, repository: &str) -> tokio::sync::OwnedMutexGuard<()> {
-        let lock = {
-            let mut locks = self.worktree_locks.lock().unwrap_or_else(PoisonError::into_inner);
-            Arc::clone(locks.entry(repository.to_owned()).or_default())
-        };
-        lock.lock_owned().await
+        Arc::clone(&self.locks_of(repository).worktrees).lock_owned().await
     }
 }
 
 /// A panic on the thread goes on here.
 fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// On a few threads, with the results in order.
+fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(items.len());
+    if threads < 2 {
+        return items.iter().map(work).collect();
+    }
+    let queue = Mutex::new(items.iter().enumerate());
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let worker =
+        || std::iter::from_fn(next).map(|(index, item)| (index, work(item))).collect::<Vec<_>>();
+    let mut results: Vec<_> = std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(worker)).collect();
+        workers.into_iter().flat_map(joined).collect()
+    });
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 fn new_id() -> String {

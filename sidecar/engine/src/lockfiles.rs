@@ -24,7 +24,7 @@ pub(crate) type Lockfiles = BTreeMap<PathBuf, String>;
 pub(crate) struct Digests(Mutex<HashMap<PathBuf, ([i64; 4], String)>>);
 
 impl Digests {
-    fn of(&self, file: PathBuf) -> Option<String> {
+    pub fn of(&self, file: PathBuf) -> Option<String> {
         let metadata = file.metadata().ok().filter(|metadata| metadata.is_file())?;
         let stamp =
             [metadata.ino() as i64, metadata.len() as i64, metadata.ctime(), metadata.ctime_nsec()];

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use workbay_git::Remote;
-use workbay_protocol::{Activity, Error, ErrorKind, Result, TerminalSize};
+use workbay_protocol::{Activity, Changes, Error, ErrorKind, Result, TerminalSize};
 use workbay_settings::Resolved;
 
 use crate::{
@@ -12,6 +12,7 @@ use crate::{
     layout::Layout,
     runs::Runs,
     store::{self, Phase, RepositoryRecord, Stored, WorkspaceRecord},
+    trust::Clearance,
 };
 
 /// The maps are by workspace id unless they say otherwise.
@@ -24,6 +25,10 @@ pub(crate) struct Model {
     pub remotes: HashMap<String, Option<Remote>>,
     pub runs: HashMap<String, Runs>,
     pub activity: HashMap<String, Activity>,
+    pub progress: HashMap<String, String>,
+    /// These two are as they were at the last look.
+    pub changes: HashMap<String, Changes>,
+    pub clearances: HashMap<String, Arc<Clearance>>,
     pub thinning: HashMap<String, Thinning>,
     /// How many folders are being removed in the background.
     pub chores: usize,
@@ -60,6 +65,9 @@ impl Model {
             remotes: [].into(),
             runs: [].into(),
             activity: [].into(),
+            progress: [].into(),
+            changes: [].into(),
+            clearances: [].into(),
             thinning: [].into(),
             chores: 0,
             terminal_size: TerminalSize::default(),
@@ -75,7 +83,7 @@ impl Model {
         let mut next = self.stored.clone();
         let result = change(&mut next)?;
         if next != self.stored {
-            next.write(&layout.state())?;
+            next.write(layout)?;
             self.stored = next;
             self.generation += 1;
         }

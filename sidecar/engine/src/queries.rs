@@ -3,27 +3,45 @@
 use workbay_process::Environment;
 use workbay_protocol::{Caller, Result, Workspace, WorkspaceState, methods};
 
-use crate::{Engine, store, trust::ApprovedEnvironment};
+use crate::{Engine, runs, store, trust::ApprovedEnvironment};
 
 impl Engine {
     pub async fn list(self, _: Caller, call: methods::List) -> Result<Vec<Workspace>> {
         let (repository, _) = self.locate_repository(&call.place)?;
         self.refresh(&repository.id)?;
-        let mut workspaces = self.model().views(&repository);
+        let ids: Vec<_> =
+            self.model().stored.workspaces_of(&repository.id).map(|it| it.id.clone()).collect();
+        let mut workspaces = self.views_of(&ids, call.changes).await;
         workspaces.retain(|workspace| call.archived || workspace.state == WorkspaceState::Active);
         Ok(workspaces)
     }
 
     pub async fn get(self, _: Caller, call: methods::Get) -> Result<Workspace> {
-        self.view(self.locate(&call.place)?.id())
+        let id = self.locate(&call.place)?.workspace.id;
+        self.views_of(&[id], call.changes).await.pop().ok_or_else(store::gone)
+    }
+
+    /// Changes are those of this moment, or are left out.
+    async fn views_of(&self, ids: &[String], changes: bool) -> Vec<Workspace> {
+        if changes {
+            self.survey(ids).await;
+        }
+        let model = self.model();
+        let views =
+            ids.iter().filter_map(|id| model.stored.workspaces.get(id)).map(|it| model.view(it));
+        views.map(|view| if changes { model.with_changes(view) } else { view }).collect()
     }
 
     pub async fn environment(self, _: Caller, call: methods::Environment) -> Result<Environment> {
         let context = self.locate(&call.place)?;
         context.require_folder()?;
         let context = self.put_to_use(context).await?;
+        if call.to_run && context.is_unapproved_fork() {
+            return Err(runs::held(&context, None));
+        }
+        let clearance = self.clearance(&context).await?;
         let (approved, login) =
-            (ApprovedEnvironment::new(&self, &context, None)?, self.login.get().await);
+            (ApprovedEnvironment::new(&self, &context, &clearance, None)?, self.login.get().await);
         let toolchains = self.toolchains_quietly(context.id(), &approved, &login.env).await?;
         Ok(approved.over(&login.env, &toolchains)?.0)
     }

@@ -5,7 +5,9 @@ use std::{fs, time::Duration};
 use workbay_git::Repository;
 use workbay_protocol::{Activity, IoContext, Result};
 
-use crate::{Engine, blocking, model::Context, runs::Runs, store::Phase};
+use workbay_settings::Folder;
+
+use crate::{Engine, blocking, model::Context, runs::Runs, settings::RootFiles, store::Phase};
 
 /// Longer than a keeper without a sidecar takes to stop its script or give up.
 const KEEPERS_DEADLINE: Duration = Duration::from_secs(20);
@@ -28,7 +30,7 @@ impl Engine {
         Ok(())
     }
 
-    /// They began stopping their scripts when their sidecar died. Nothing may run twice.
+    /// They began stopping their scripts when their sidecar died, and its gits may still be writing.
     async fn wait_for_old_keepers(&self) -> Result<()> {
         let path = self.layout.keepers_lock();
         let lock = fs::File::create(&path).context("create", &path)?;
@@ -44,17 +46,19 @@ impl Engine {
         let Context { repository, workspace, .. } = context;
         match &workspace.phase {
             Phase::Active => _ = self.put_back_safety_copy(context.id()).await,
-            Phase::Archived(saved) if saved.needs_thinning() => {
+            Phase::Archived(saved)
+                if saved.needs_thinning() || workspace.archive_bytes.is_none() =>
+            {
                 self.thin_in_background(context, saved)
             }
             Phase::Archived(_) => {}
             Phase::Archiving(saved) => blocking(|| self.finish_archiving(context, saved))?,
             Phase::Restoring(saved) => {
-                let git = self.git(repository).await?;
+                let git = self.git_of(context).await?;
                 blocking(|| self.finish_restoring(&git, context, saved))?;
             }
             Phase::Deleting(saved) => {
-                let git = self.git(repository).await?;
+                let git = self.git_of(context).await?;
                 blocking(|| self.finish_deleting(&git, context, saved))?;
             }
             // Git may have gone on to finish it, and someone may have worked in it since.
@@ -63,8 +67,16 @@ impl Engine {
                 let made = Repository::open(&workspace.path).map(|git| git.git_dir());
                 if made.is_ok_and(|git_dir| git_dir.join("index").exists()) {
                     let note = "Creating it was interrupted, so setup has not run.";
-                    self.activate(workspace, Some(note.to_owned()))?;
-                    blocking(|| self.copy_ignored_files(&self.look_at(context.id())?))?;
+                    let mut context = context.clone();
+                    context.facts.settings =
+                        RootFiles::new(repository).resolve(&Folder(&workspace.path)).into();
+                    let failure = blocking(|| self.copy_ignored_files(&context, None))
+                        .err()
+                        .map(|error| error.to_string());
+                    self.activate(
+                        workspace,
+                        [note.to_owned()].into_iter().chain(failure).collect(),
+                    )?;
                 } else {
                     let git = self.git_at(repository, &repository.common_dir).await?;
                     blocking(|| self.undo_create(&git, repository, workspace))?;

@@ -14,6 +14,7 @@ use crate::{
     Engine, blocking, lockfiles,
     model::{Context, Facts, Model},
     names, new_id, ports, relocate,
+    runs::Owner,
     settings::RootFiles,
     store::{Phase, RepositoryRecord, Stored, WorkspaceRecord},
 };
@@ -68,7 +69,7 @@ impl Engine {
         }
         let repository = &context.repository;
         let git = self.git_at(repository, &repository.common_dir).await?;
-        let root_branch = workbay_git::branch_of(&repository.common_dir);
+        let root_branch = repository.branch();
         let default = blocking(|| git.branches())?.default_branch(root_branch.as_deref());
         self.save(|stored| {
             let port = ports::lease(stored, context.id())?;
@@ -110,6 +111,22 @@ impl Engine {
             let facts: HashMap<_, _> =
                 workspaces.iter().map(|w| (w.id.clone(), self.read_facts(&root, w))).collect();
             self.update(|model| {
+                for (id, facts) in &facts {
+                    // Its folder has been removed, or moved from under its runs.
+                    let is_astray = |owner: &Owner| {
+                        facts.missing
+                            || model
+                                .stored
+                                .workspaces
+                                .get(id)
+                                .is_some_and(|it| it.path != owner.folder)
+                    };
+                    if let Some(runs) =
+                        model.runs.get_mut(id).filter(|_| !model.activity.contains_key(id))
+                    {
+                        runs.ask_to_stop(is_astray);
+                    }
+                }
                 model.facts.extend(facts);
                 model.remotes.insert(record.id.clone(), remote);
             });
@@ -121,7 +138,9 @@ impl Engine {
     /// Stops the runs of workspaces that are off the record, and forgets them once they are gone.
     pub(crate) fn let_go_of_removed(&self) {
         let forgotten: Vec<_> = self.update(|model| {
-            let Model { stored, facts, runs, .. } = model;
+            let Model { stored, facts, runs, changes, clearances, .. } = model;
+            changes.retain(|id, _| stored.workspaces.contains_key(id));
+            clearances.retain(|id, _| stored.workspaces.contains_key(id));
             facts.retain(|id, _| stored.workspaces.contains_key(id));
             let removed = runs.extract_if(|id, runs| {
                 !stored.workspaces.contains_key(id) && runs.ask_to_stop(|_| true).is_empty()
@@ -166,6 +185,9 @@ fn new_repository(stored: &Stored, common_dir: &Path, root: &Path) -> Repository
         identity: crate::files::identity(common_dir),
         trusted: false,
         overrides: Default::default(),
+        main_worktree: None,
+        approved: Default::default(),
+        proposed: Default::default(),
     }
 }
 
@@ -195,6 +217,9 @@ pub(crate) fn new_workspace(
         set_aside: Vec::new(),
         lockfiles: None,
         conductor_name: None,
+        forks: Default::default(),
+        held_git_files: Vec::new(),
+        archive_bytes: None,
     }
 }
 
@@ -238,5 +263,17 @@ fn reconcile(stored: &mut Stored, repository: &str, worktrees: Vec<Checkout>) {
             ..new_workspace(record, name, kind, checkout.path.clone())
         };
         stored.workspaces.insert(workspace.id.clone(), workspace);
+    }
+    let record = &stored.repositories[repository];
+    if record.root == record.common_dir {
+        let branch = record.branch();
+        let is_main = |it: &&WorkspaceRecord| {
+            it.kind == WorkspaceKind::External
+                && it.phase == Phase::Active
+                && workbay_git::branch_of(&it.git_dir) == branch
+                && it.path.exists()
+        };
+        let main = stored.workspaces_of(repository).find(is_main).map(|it| it.path.clone());
+        stored.repositories[repository].main_worktree = main;
     }
 }

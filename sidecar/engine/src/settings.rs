@@ -6,7 +6,7 @@ use workbay_git::{Objects, Repository};
 use workbay_protocol::{Caller, Entry, Result, Settings, methods};
 use workbay_settings::{File, Files, Folder, IN_ROOT, MAX_FILE_BYTES, Machine, Resolved, Source};
 
-use crate::{Engine, store::RepositoryRecord, trust::refuse_agent};
+use crate::{Engine, model::Context, store::RepositoryRecord};
 
 /// The root's and the user's part in a repository's settings, read once for any number of
 /// workspaces. The root's index is read only if it matters.
@@ -22,7 +22,7 @@ impl<'a> RootFiles<'a> {
         let users = Files::of_user();
         Self {
             repository,
-            own: Files::of(&Folder(&repository.root)),
+            own: Files::of(&Folder(repository.checkout())),
             users,
             tracked: OnceCell::new(),
         }
@@ -32,10 +32,17 @@ impl<'a> RootFiles<'a> {
         self.resolve_files(Files::of(workspace))
     }
 
+    /// With nothing borrowed from the root, which may be on any branch.
+    pub fn resolve_committed(&self, commit: &Commit<'_>) -> Resolved {
+        let mut files = Files::of(commit);
+        files.add(&self.users);
+        workbay_settings::resolve(&self.repository.overrides, &files, Machine::THIS)
+    }
+
     pub fn resolve_files(&self, mut files: Files) -> Resolved {
         let read_index = || {
             let names: Vec<_> = workbay_settings::file_names().collect();
-            Repository::open(&self.repository.root).and_then(|git| git.tracked(&names))
+            Repository::open(self.repository.checkout()).and_then(|git| git.tracked(&names))
         };
         let is_tracked = |name: &str| {
             self.tracked.get_or_init(|| read_index().unwrap_or_default()).contains(&name)
@@ -56,8 +63,8 @@ impl<'a> RootFiles<'a> {
                 })
                 .collect::<Vec<_>>()
         };
-        let is_checkout = self.repository.root != self.repository.common_dir;
-        is_checkout && essence(&self.resolve(&Folder(&self.repository.root))) != essence(other)
+        let is_checkout = self.repository.checkout() != self.repository.common_dir;
+        is_checkout && essence(&self.resolve(&Folder(self.repository.checkout()))) != essence(other)
     }
 }
 
@@ -84,6 +91,10 @@ impl Source for Commit<'_> {
         Some(File::new(None, Ok(bytes)))
     }
 
+    fn has(&self, name: &str) -> bool {
+        self.objects.blob_at(self.commit, Path::new(name)).is_some()
+    }
+
     fn names_in(&self, folder: &str) -> Vec<String> {
         self.objects.names_in(self.commit, folder)
     }
@@ -93,27 +104,31 @@ impl Engine {
     pub async fn settings(self, caller: Caller, call: methods::GetSettings) -> Result<Settings> {
         let context = self.locate(&call.place)?;
         context.require_folder()?;
-        Ok(as_seen_by(caller, &context.facts.settings))
+        Ok(as_seen_by(caller, &context))
     }
 
     pub async fn set_override(self, caller: Caller, call: methods::Override) -> Result<Settings> {
-        refuse_agent(caller, "change overrides")?;
         let context = self.locate(&call.place)?;
         self.save(|stored| {
-            let overrides = &mut stored.repositories[&context.repository.id].overrides;
-            match &call.value {
-                Some(value) => overrides.set(&call.key, value),
-                None => overrides.unset(&call.key),
+            let (record, value) =
+                (&mut stored.repositories[&context.repository.id], call.value.as_deref());
+            record.proposed.shift_remove(&call.key);
+            if !caller.agent {
+                return record.overrides.change(&call.key, value);
             }
+            record.overrides.clone().change(&call.key, value)?;
+            record.proposed.insert(call.key.clone(), call.value.clone());
+            Ok(())
         })?;
         self.refresh(&context.repository.id)?;
-        Ok(self.look_at(context.id())?.facts.settings.settings.clone())
+        Ok(as_seen_by(caller, &self.look_at(context.id())?))
     }
 }
 
 /// An agent is not shown the commands of overrides.
-pub(crate) fn as_seen_by(caller: Caller, resolved: &Resolved) -> Settings {
-    let mut settings = resolved.settings.clone();
+pub(crate) fn as_seen_by(caller: Caller, context: &Context) -> Settings {
+    let mut settings = context.facts.settings.settings.clone();
+    settings.proposed = context.repository.proposed.keys().cloned().collect();
     if !caller.agent {
         return settings;
     }

@@ -1,14 +1,19 @@
 //! What is kept in `state.json`. A released format must stay readable: see docs/architecture.md.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use workbay_protocol::{Error, ErrorKind, Result, WorkspaceKind};
+use workbay_protocol::{Error, ErrorKind, IoContext, Result, WorkspaceKind};
 use workbay_settings::Overrides;
 
 use crate::{
     files::{self, Durability},
+    layout::Layout,
     lockfiles::Lockfiles,
 };
 
@@ -34,6 +39,14 @@ pub(crate) struct RepositoryRecord {
     pub identity: Option<String>,
     pub trusted: bool,
     pub overrides: Overrides,
+    /// In a bare repository, the worktree that stands in for a root.
+    pub main_worktree: Option<PathBuf>,
+    /// Keys of values and files, blobs, and forks' heads that the user has approved.
+    #[serde(default)]
+    pub approved: BTreeSet<String>,
+    /// Changes to the overrides that an agent has asked for. `None` removes one.
+    #[serde(default)]
+    pub proposed: IndexMap<String, Option<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,6 +74,13 @@ pub(crate) struct WorkspaceRecord {
     pub lockfiles: Option<Lockfiles>,
     /// The `CONDUCTOR_WORKSPACE_NAME` that it had before it was imported.
     pub conductor_name: Option<String>,
+    /// The heads of forks' pull requests that it was made from.
+    #[serde(default)]
+    pub forks: BTreeSet<String>,
+    /// Hooks and filters in the checkout that came from a remote, until they are approved.
+    #[serde(default)]
+    pub held_git_files: Vec<String>,
+    pub archive_bytes: Option<u64>,
 }
 
 /// The user's versions of files that a script changed. The note shows until the folder is removed.
@@ -104,32 +124,82 @@ impl Phase {
 }
 
 impl RepositoryRecord {
+    /// Where ignored files and untracked settings come from, and what scripts are told is the root.
+    pub fn checkout(&self) -> &Path {
+        self.main_worktree.as_ref().unwrap_or(&self.root)
+    }
+
+    /// The one that the root is on.
+    pub fn branch(&self) -> Option<String> {
+        workbay_git::branch_of(&self.common_dir)
+    }
+
     pub fn is_trusted(&self) -> bool {
         self.trusted && self.identity == files::identity(&self.common_dir)
     }
 }
 
 impl Stored {
-    pub fn load(path: &Path) -> Result<Self> {
-        let damaged = |cause: String| {
-            let hint =
-                "Nothing was changed. Repair it from a backup, or move it away to start afresh.";
-            Error::new(ErrorKind::Sidecar, cause, hint)
+    /// A damaged file is set aside and reported, and the next start goes on from the backup.
+    pub fn load(layout: &Layout) -> Result<Self> {
+        let (path, backup) = (layout.state(), layout.state_backup());
+        let damage = match Self::read(&path)? {
+            Some(Ok(stored)) => return Ok(stored),
+            Some(Err(damage)) => damage,
+            None => {
+                let fresh = Self { format: FORMAT, repositories: [].into(), workspaces: [].into() };
+                return Ok(Self::read(&backup)?.and_then(std::result::Result::ok).unwrap_or(fresh));
+            }
         };
-        let json = files::read_json::<serde_json::Value>(path).map_err(|e| damaged(e.message))?;
-        let Some(json) = json else {
-            return Ok(Self { format: FORMAT, repositories: [].into(), workspaces: [].into() });
+        let kept = set_aside(&path)?;
+        let hint = match Self::read(&backup)? {
+            Some(Ok(_)) => "Its backup takes its place; try again.".to_owned(),
+            other => {
+                other.map(|_| set_aside(&backup)).transpose()?;
+                let archives = layout.archives();
+                format!(
+                    "Try again, to start afresh: worktrees stay as they are, and archived files in {}. Or repair it and move it back.",
+                    archives.display()
+                )
+            }
         };
-        if json["format"].as_u64() > Some(FORMAT) {
+        let message = format!(
+            "{} was damaged ({damage}), and has been set aside as {}.",
+            path.display(),
+            kept.display()
+        );
+        Err(Error::new(ErrorKind::Sidecar, message, hint))
+    }
+
+    /// The inner error says how the file is damaged.
+    fn read(path: &Path) -> Result<Option<std::result::Result<Self, String>>> {
+        let bytes = match fs::read(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            bytes => bytes.context("read", path)?,
+        };
+        let json = serde_json::from_slice::<serde_json::Value>(&bytes);
+        if json.as_ref().is_ok_and(|json| json["format"].as_u64() > Some(FORMAT)) {
             let message = format!("{} was written by a newer Workbay.", path.display());
             return Err(Error::new(ErrorKind::Sidecar, message, "Upgrade this one."));
         }
-        serde_json::from_value(json)
-            .map_err(|error| damaged(format!("Could not read {}: {error}.", path.display())))
+        let stored =
+            json.and_then(serde_json::from_value::<Self>).map_err(|error| error.to_string());
+        Ok(Some(stored.and_then(|stored| {
+            let is_whole = stored
+                .workspaces
+                .values()
+                .all(|it| stored.repositories.contains_key(&it.repository));
+            is_whole.then_some(stored).ok_or_else(|| "a workspace has no repository".to_owned())
+        })))
     }
 
-    pub fn write(&self, path: &Path) -> Result<()> {
-        files::write_json(path, self, Durability::Synced)
+    pub fn write(&self, layout: &Layout) -> Result<()> {
+        files::write_json(&layout.state(), self, Durability::Synced)?;
+        // One that is out of date could bring back trust that has been revoked.
+        if files::write_json(&layout.state_backup(), self, Durability::Relaxed).is_err() {
+            _ = fs::remove_file(layout.state_backup());
+        }
+        Ok(())
     }
 
     pub fn workspaces_of(&self, repository: &str) -> impl Iterator<Item = &WorkspaceRecord> {
@@ -139,6 +209,11 @@ impl Stored {
     pub fn workspace_mut(&mut self, id: &str) -> Result<&mut WorkspaceRecord> {
         self.workspaces.get_mut(id).ok_or_else(gone)
     }
+}
+
+fn set_aside(file: &Path) -> Result<PathBuf> {
+    let kept = file.with_extension(format!("damaged-{}.json", &crate::new_id()[..8]));
+    fs::rename(file, &kept).context("move", file).map(|()| kept)
 }
 
 pub(crate) fn gone() -> Error {

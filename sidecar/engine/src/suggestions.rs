@@ -40,7 +40,7 @@ impl Engine {
 }
 
 fn find(context: &Context) -> Result<Vec<Suggestion>> {
-    let (folder, root) = (Folder(&context.workspace.path), &context.repository.root);
+    let (folder, root) = (Folder(&context.workspace.path), context.repository.checkout());
     let (tracked, ignored) = std::thread::scope(|scope| {
         let ignored =
             scope.spawn(|| Repository::open(root)?.ignored_nearby(workbay_suggest::may_be_needed));

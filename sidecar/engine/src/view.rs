@@ -24,6 +24,15 @@ impl Model {
         workspaces.map(|workspace| self.view_in(repository, trusted, workspace)).collect()
     }
 
+    /// As they were at the last survey.
+    pub fn with_changes(&self, workspace: Workspace) -> Workspace {
+        let is_there = workspace.state == WorkspaceState::Active && !workspace.missing;
+        Workspace {
+            changes: self.changes.get(&workspace.id).filter(|_| is_there).cloned(),
+            ..workspace
+        }
+    }
+
     fn view_in(
         &self,
         repository: &RepositoryRecord,
@@ -60,6 +69,9 @@ impl Model {
         let runs: Vec<_> = all_runs.filter(|run| run.script.is_run()).cloned().collect();
         let strays: Vec<_> =
             runs.iter().filter_map(|run| stray_port_note(run, record, facts)).collect();
+        let clearance = self.clearances.get(&record.id).map(|it| &**it);
+        let is_fork = trust::is_unapproved_fork(repository, record);
+        let archive_bytes = record.archive_bytes.filter(|_| saved.is_some());
         Workspace {
             id: record.id.clone(),
             name: record.name.clone(),
@@ -71,12 +83,19 @@ impl Model {
             port: record.port,
             state: if saved.is_some() { WorkspaceState::Archived } else { WorkspaceState::Active },
             activity: self.activity.get(&record.id).copied(),
+            progress: self.progress.get(&record.id).cloned(),
+            archive_bytes,
+            archive_size: archive_bytes.map(crate::wording::size),
+            held: trust::what_is_held(repository, record, clearance)
+                .filter(|_| trusted && saved.is_none()),
             missing: facts.missing,
             trusted,
-            archive_script_held: settings
-                .archive
-                .as_ref()
-                .is_some_and(|s| trust::holds(trusted, s)),
+            archive_script_held: settings.archive.as_ref().is_some_and(|s| {
+                is_fork
+                    || trust::holds(trusted, s)
+                    || !s.origin.is_override()
+                        && clearance.is_some_and(|it| it.holds_script(&ScriptKey::Archive))
+            }),
             scripts: scripts.collect(),
             setup: run(ScriptKey::Setup),
             check: run(ScriptKey::Check),
@@ -141,13 +160,17 @@ impl Model {
             name: repository.name.clone(),
             root: repository.root.clone(),
             trusted: repository.is_trusted(),
-            workspaces: self.views(repository),
+            workspaces: self
+                .views(repository)
+                .into_iter()
+                .map(|it| self.with_changes(it))
+                .collect(),
         });
         let is_active = |id: &&String| {
             self.stored.workspaces.get(*id).is_some_and(|w| w.phase.saved().is_none())
         };
-        let facts = current.first().filter(is_active).and_then(|id| self.facts.get(id));
-        let settings = facts.map(|facts| settings::as_seen_by(caller, &facts.settings));
+        let context = current.first().filter(is_active).and_then(|id| self.context(id).ok());
+        let settings = context.map(|context| settings::as_seen_by(caller, &context));
         State { repositories: repositories.collect(), current: current.to_vec(), settings }
     }
 }

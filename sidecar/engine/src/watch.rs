@@ -9,7 +9,10 @@ use std::{
     time::Duration,
 };
 
-use notify::{EventKindMask, RecursiveMode, Watcher as _};
+use notify::{
+    EventKind, EventKindMask, RecursiveMode, Watcher as _,
+    event::{ModifyKind, RenameMode},
+};
 use tokio::sync::{mpsc, watch};
 use workbay_protocol::{Caller, Place, State, methods};
 
@@ -56,10 +59,19 @@ impl Engine {
         }
         let shown = self.model().state(caller, &repositories, &current).repositories;
         shown.iter().for_each(|repository| self.refresh_quietly(&repository.id));
-        let watcher = self.watcher.get_or_init(|| Watcher::start(self.clone()));
-        repositories.iter().for_each(|id| _ = watcher.opened.send(id.clone()));
+        self.watcher.get_or_init(|| Watcher::start(self.clone()));
+        repositories.iter().for_each(|id| self.watch(id));
         let changes = self.changed.subscribe();
         Subscription { engine: self.clone(), caller, repositories, current, changes, last: None }
+    }
+
+    /// From now on, for as long as the sidecar lives.
+    pub(crate) fn watch(&self, repository: &str) {
+        _ = self
+            .watcher
+            .get_or_init(|| Watcher::start(self.clone()))
+            .opened
+            .send(repository.to_owned());
     }
 
     fn refresh_quietly(&self, repository: &str) {
@@ -82,9 +94,9 @@ impl Engine {
                 let lockfiles =
                     workspace.lockfiles.iter().flat_map(|files| files.keys().map(PathBuf::as_path));
                 let files = workbay_settings::file_names().filter(|name| *name != USER_FILE);
-                let files: Vec<&Path> = files.map(Path::new).collect();
+
                 let folders: HashSet<_> = files
-                    .into_iter()
+                    .map(Path::new)
                     .chain(lockfiles)
                     .flat_map(|file| file.ancestors().skip(1))
                     .collect();
@@ -100,7 +112,7 @@ impl Engine {
 }
 
 pub(crate) struct Watcher {
-    /// Takes the ids of repositories that a window has open.
+    /// Takes the ids of repositories that a window has open, or a script runs in.
     opened: mpsc::UnboundedSender<String>,
 }
 
@@ -130,8 +142,17 @@ async fn follow_disk(
 ) -> notify::Result<()> {
     let (hint, mut hints) = mpsc::unbounded_channel::<PathBuf>();
     let on_event = move |event: notify::Result<notify::Event>| {
-        let paths = event.into_iter().flat_map(|event| event.paths);
-        paths.filter(|path| is_of_interest(path)).for_each(|path| _ = hint.send(path));
+        let Ok(event) = event else { return };
+        // It may be a watched folder itself that has gone.
+        let is_gone = |path: &Path| {
+            matches!(event.kind, EventKind::Modify(ModifyKind::Name(RenameMode::From)))
+                && !path.exists()
+        };
+        event
+            .paths
+            .iter()
+            .filter(|path| is_of_interest(path) || is_gone(path))
+            .for_each(|path| _ = hint.send(path.clone()));
     };
     let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
     let mut watcher = notify::RecommendedWatcher::new(on_event, config)?;
@@ -141,11 +162,14 @@ async fn follow_disk(
     loop {
         let mut stale = HashSet::new();
         tokio::select! {
-            Some(id) = newly_opened.recv() => opened.extend([id]),
+            Some(id) = newly_opened.recv() => if !opened.insert(id) { continue },
             _ = changes.changed() => if Some(engine.model().generation) == seen_generation { continue },
             Some(first) = hints.recv() => {
                 tokio::time::sleep(SETTLE).await;
                 for path in std::iter::once(first).chain(std::iter::from_fn(|| hints.try_recv().ok())) {
+                    if !is_of_interest(&path) && !watched.contains_key(&path) {
+                        continue;
+                    }
                     stale.extend(path.ancestors().find_map(|folder| watched.get(folder)).into_iter().flatten().cloned());
                     // A folder that was replaced has lost its watch.
                     watched.remove(&path);

@@ -25,8 +25,8 @@ pub struct Start {
     pub base: String,
     /// The branch that the work is meant to be merged into.
     pub target: String,
-    /// The remote branch that the new local one stands for.
-    pub upstream: Option<String>,
+    /// The new local branch stands for the one of its name on `origin`.
+    pub tracks_origin: bool,
     pub branch_exists: bool,
     pub note: Option<String>,
 }
@@ -104,6 +104,18 @@ impl Branches<'_> {
         candidates.chain(root_branch).find(exists).map(str::to_owned)
     }
 
+    /// Where the branch is, here and on `origin`.
+    pub fn tips(&self, name: &str) -> Vec<String> {
+        let mut tips: Vec<_> =
+            self.local(name).into_iter().chain(self.on_origin(name)).cloned().collect();
+        tips.dedup();
+        tips
+    }
+
+    pub fn default_tips(&self, root_branch: Option<&str>) -> Vec<String> {
+        self.default_branch(root_branch).map(|name| self.tips(&name)).unwrap_or_default()
+    }
+
     /// The local branch that the user means by `name`: `origin/x` stands for `x`.
     fn meant_by<'n>(&self, name: &'n str) -> Result<&'n str> {
         if let Some(short) = name.strip_prefix("origin/").filter(|_| self.local(name).is_none()) {
@@ -137,7 +149,7 @@ impl Branches<'_> {
             commit: commit.to_owned(),
             base: base.to_owned(),
             target: default.clone().unwrap_or_else(|| base.to_owned()),
-            upstream: None,
+            tracks_origin: false,
             branch_exists: false,
             note: None,
         };
@@ -151,16 +163,16 @@ impl Branches<'_> {
                 Ok(Start { branch_exists: true, ..at(commit, base) })
             }
             (None, Some(from)) => {
+                let on_origin =
+                    self.on_origin(from).filter(|_| self.session.commit_of(from) == Ok(None));
+                let from = &on_origin.map_or(from.to_owned(), |_| format!("origin/{from}"));
                 let start = at(&self.resolve(from)?, from);
                 Ok(Start { target: self.branch_named(from).unwrap_or(start.target), ..start })
             }
             (None, None) => match (branch.and_then(|b| Some((b, self.on_origin(b)?))), &default) {
                 (Some((name, commit)), _) => {
                     let base = format!("origin/{name}");
-                    Ok(Start {
-                        upstream: Some(format!("refs/remotes/{base}")),
-                        ..at(commit, &base)
-                    })
+                    Ok(Start { tracks_origin: true, ..at(commit, &base) })
                 }
                 (None, Some(default)) => {
                     let (commit, base, note) = self.newer_of_local_and_remote(default)?;
@@ -179,7 +191,11 @@ impl Branches<'_> {
                 return Error::new(ErrorKind::NoCommits, message, "Make a first commit.");
             }
             let message = format!("There is no branch, tag or commit called {revision}.");
-            Error::new(ErrorKind::NotFound, message, "Check the name, or run `git fetch` first.")
+            Error::new(
+                ErrorKind::NotFound,
+                message,
+                "Check the name. Workbay fetches only for a repository that is trusted.",
+            )
         })
     }
 
@@ -192,7 +208,11 @@ impl Branches<'_> {
         Some(revision.split_once('/')?.1.to_owned())
     }
 
-    fn newer_of_local_and_remote(&self, name: &str) -> Result<(String, String, Option<String>)> {
+    /// Its commit, its name, and a note if they have diverged.
+    pub fn newer_of_local_and_remote(
+        &self,
+        name: &str,
+    ) -> Result<(String, String, Option<String>)> {
         let remote_name = format!("origin/{name}");
         Ok(match (self.local(name), self.on_origin(name)) {
             (Some(local), Some(remote)) if local != remote => {

@@ -22,6 +22,29 @@ const ALWAYS: [(&str, &str); 7] = [
     ("log.showSignature", "false"),
 ];
 
+/// Only a fetch, or a command that Workbay never gives, reaches these. They are for the review.
+const PROGRAM_KEYS: [&str; 11] = [
+    "core.alternaterefscommand",
+    "core.askpass",
+    "core.editor",
+    "core.gitproxy",
+    "core.pager",
+    "core.sshcommand",
+    "credential.helper",
+    "diff.external",
+    "gc.recentobjectshook",
+    "gpg.program",
+    "sequence.editor",
+];
+const DRIVERS: [(&str, &[&str]); 6] = [
+    ("credential", &["helper"]),
+    ("diff", &["command", "textconv"]),
+    ("gpg", &["program", "defaultkeycommand"]),
+    ("merge", &["driver"]),
+    ("remote", &["uploadpack", "vcs"]),
+    ("trailer", &["cmd", "command"]),
+];
+
 pub(crate) struct Entry {
     /// From the repository's config, or a file that it includes.
     own: bool,
@@ -43,6 +66,19 @@ impl Entry {
 
     fn hook(&self) -> Option<&str> {
         self.name("hook", &["command", "event"])
+    }
+
+    fn names_a_program(&self) -> bool {
+        let is_monitor = self.key == "core.fsmonitor" && !["true", "false"].contains(&&*self.value);
+        let is_driver =
+            DRIVERS.iter().any(|(section, variables)| self.name(section, variables).is_some());
+        let is_program = is_monitor || is_driver || PROGRAM_KEYS.contains(&&*self.key);
+        !self.value.is_empty()
+            && (is_program
+                || self.filter().or(self.hook()).is_some()
+                || self.is_lfs_program()
+                || self.key.contains("ext::")
+                || self.value.starts_with("ext::"))
     }
 
     /// The user's own LFS filter would run these.
@@ -118,17 +154,38 @@ impl Session {
             .filter(|hook| !hook.name.contains('.'))
             .collect();
         hooks.sort_by(|a, b| a.name.cmp(&b.name));
-        let names_a_program = |entry: &Entry| {
-            let is_monitor =
-                entry.key == "core.fsmonitor" && !["true", "false", ""].contains(&&*entry.value);
-            is_monitor || entry.filter().or(entry.hook()).is_some() || entry.is_lfs_program()
-        };
-        let configured = entries.into_iter().filter(names_a_program).map(|entry| OwnProgram {
-            name: entry.key,
-            text: entry.value,
-            is_hook: false,
-        });
+        let configured = entries
+            .into_iter()
+            .filter(Entry::names_a_program)
+            .map(|entry| OwnProgram { name: entry.key, text: entry.value, is_hook: false });
         Ok(configured.chain(hooks).collect())
+    }
+
+    /// The paths in a checkout that git may run, by the user's config or the repository's: a hooks
+    /// folder, or a filter's script. A branch decides what is in them.
+    pub fn programs_in_checkout(&self) -> Result<Vec<String>> {
+        let entries = self.list_config()?;
+        let is_reached = |entry: &&Entry| {
+            entry.filter().or(entry.hook()).is_some() || entry.key == "core.fsmonitor"
+        };
+        let words =
+            entries.iter().filter(is_reached).flat_map(|entry| entry.value.split([' ', '"', '\'']));
+        let hooks = entries
+            .iter()
+            .rfind(|entry| entry.key == "core.hookspath")
+            .map(|entry| entry.value.as_str());
+        let paths = words
+            .filter(|word| word.contains(['.', '/']))
+            .chain(hooks)
+            .map(|path| path.trim_start_matches("./"));
+        // husky's folder is made by an install, and hands on to the scripts beside it.
+        let paths = paths.map(|path| path.trim_end_matches("/_"));
+        Ok(paths
+            .filter(|path| {
+                !path.is_empty() && !path.starts_with(['/', '~']) && !path.contains("..")
+            })
+            .map(str::to_owned)
+            .collect())
     }
 
     /// Whether a checkout made here skips a filter that the repository defines.

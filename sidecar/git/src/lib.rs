@@ -3,20 +3,26 @@
 
 mod branches;
 mod changes;
+mod comparison;
+mod fetch;
 mod guard;
 mod ignored;
 mod objects;
 mod pin;
 mod program;
+mod provenance;
 mod repository;
 mod trace;
 mod worktree;
 
 pub use branches::{Branches, Start};
 pub use changes::Moves;
+pub use comparison::Comparison;
+pub use fetch::PullRequest;
 pub use guard::OwnProgram;
 pub use objects::{CommittedFile, Objects};
 pub use program::{Git, Session};
+pub use provenance::Touch;
 pub use repository::{Checkout, Location, Remote, Repository, branch_of, discover};
 pub use trace::{TRACE_VARIABLE, has_discarded_in};
 pub use worktree::{linked_git_dir, relink};

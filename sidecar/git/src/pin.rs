@@ -61,8 +61,46 @@ impl Session {
 
     /// How many commits up to `head` no branch or tag contains.
     pub fn commits_on_no_branch(&self, head: &str) -> Result<u32> {
-        let args = ["rev-list", "--count", head, "--not", "--branches", "--remotes", "--tags"];
-        Ok(self.run(&args)?.parse().unwrap_or_default())
+        self.count(&[head, "--not", "--branches", "--remotes", "--tags"])
+    }
+
+    /// How many commits up to `head` neither a remote nor one of `others` has.
+    pub fn unpushed_commits(&self, head: &str, others: &[String]) -> Result<u32> {
+        let others = others.iter().map(String::as_str);
+        self.count(&[head, "--not", "--remotes"].into_iter().chain(others).collect::<Vec<_>>())
+    }
+
+    /// How many commits only the submodules' repositories under this git directory have.
+    pub fn unpushed_commits_of_submodules(&self) -> Result<u32> {
+        let (mut walk, mut count) =
+            (walkdir::WalkDir::new(self.dir.join("modules")).into_iter(), 0);
+        while let Some(Ok(entry)) = walk.next() {
+            if entry.file_type().is_dir()
+                && entry.path().join("HEAD").is_file()
+                && entry.path().join("objects").is_dir()
+            {
+                walk.skip_current_dir();
+                // Its `core.worktree` leads nowhere now.
+                let args = [
+                    "--git-dir=.",
+                    "--work-tree=.",
+                    "rev-list",
+                    "--count",
+                    "--all",
+                    "--not",
+                    "--remotes",
+                    "--tags",
+                ];
+                let inside = Self { dir: entry.into_path(), ..self.clone() };
+                count += inside.run(&args)?.parse().unwrap_or(0)
+                    + inside.unpushed_commits_of_submodules()?;
+            }
+        }
+        Ok(count)
+    }
+
+    fn count(&self, range: &[&str]) -> Result<u32> {
+        Ok(self.run(&[&["rev-list", "--count"], range].concat())?.parse().unwrap_or_default())
     }
 }
 

@@ -3,13 +3,16 @@
 use std::{
     collections::BTreeMap,
     ffi::OsStr,
-    io::{Read, Seek, Write},
+    fs::File,
+    io::{self, Read, Seek, Write},
+    os::unix::process::CommandExt,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Command, Stdio},
     sync::Arc,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
+use rustix::process::{Pid, Signal, kill_process_group};
 use workbay_protocol::{Error, ErrorKind, IoContext, Result};
 
 use crate::guard;
@@ -20,9 +23,12 @@ pub struct Git {
     program: PathBuf,
     env: Arc<BTreeMap<String, String>>,
     pub(crate) trusted: bool,
+    is_offline: bool,
+    lock: Option<PathBuf>,
 }
 
 /// Git in one folder. What must be held off there can depend on the folder, through `includeIf`.
+#[derive(Clone)]
 pub struct Session {
     pub(crate) git: Git,
     pub(crate) dir: PathBuf,
@@ -44,7 +50,22 @@ impl Git {
                 "Install git 2.31 or later, or add its folder to PATH in your shell's profile.";
             Error::new(ErrorKind::GitMissing, message, hint)
         })?;
-        Ok(Self { program, env, trusted })
+        Ok(Self { program, env, trusted, is_offline: false, lock: None })
+    }
+
+    pub fn trusting(self, trusted: bool) -> Self {
+        Self { trusted, ..self }
+    }
+
+    /// In a partial clone, a file that is missing is then not fetched.
+    pub fn offline(self) -> Self {
+        Self { is_offline: true, ..self }
+    }
+
+    /// Each git holds a shared lock on this empty file, so that whoever comes after a killed caller
+    /// can wait for them all.
+    pub fn holding(self, lock: PathBuf) -> Self {
+        Self { lock: Some(lock), ..self }
     }
 
     pub fn program(&self) -> &Path {
@@ -67,7 +88,7 @@ impl Session {
         let mut command = Command::new(&self.git.program);
         command.current_dir(&self.dir).env_clear().envs(self.git.env.iter());
         command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0");
-        if !self.git.trusted {
+        if !self.git.trusted || self.git.is_offline {
             command.envs(guard::ENVIRONMENT);
         }
         // Not `-c`, which splits at the first `=`, and a filter's name may hold one.
@@ -83,23 +104,86 @@ impl Session {
 
     pub(crate) fn output<A: AsRef<OsStr>>(&self, args: &[A], input: &[u8]) -> Result<Output> {
         let started = Instant::now();
-        let run = || -> std::io::Result<Output> {
+        let run = || -> io::Result<Output> {
             // Files, not pipes: a hook's background child would hold a pipe open.
-            let (mut stdin, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-            stdin.write_all(input)?;
-            stdin.rewind()?;
-            let output =
-                self.command().args(args).stdin(stdin).stderr(stderr.try_clone()?).output()?;
-            let mut complaint = Vec::new();
-            stderr.rewind()?;
-            stderr.take(1 << 20).read_to_end(&mut complaint)?;
-            let stderr = last_lines(&String::from_utf8_lossy(&complaint));
-            Ok(Output { success: output.status.success(), stdout: output.stdout, stderr })
+            let stderr = tempfile::tempfile()?;
+            let output = self
+                .command()
+                .args(args)
+                .stdin(self.input(input)?)
+                .stderr(stderr.try_clone()?)
+                .output()?;
+            Ok(Output {
+                success: output.status.success(),
+                stdout: output.stdout,
+                stderr: last_lines(stderr)?,
+            })
         };
         let output = run().context("run git in", &self.dir)?;
         let args: Vec<_> = args.iter().map(AsRef::as_ref).take(8).collect();
         tracing::debug!(?args, dir = ?self.dir, elapsed = ?started.elapsed(), output.success, "git");
         Ok(output)
+    }
+
+    /// Hooks and daemons get no standard input from git, so they do not keep the lock.
+    fn input(&self, bytes: &[u8]) -> io::Result<File> {
+        if let Some(lock) = self
+            .git
+            .lock
+            .as_ref()
+            .filter(|_| bytes.is_empty())
+            .and_then(|path| File::open(path).ok())
+        {
+            _ = lock.try_lock_shared();
+            return Ok(lock);
+        }
+        let mut file = tempfile::tempfile()?;
+        file.write_all(bytes)?;
+        file.rewind().map(|()| file)
+    }
+
+    /// For a command that waits on the network. At `limit` it is ended, with ssh or whatever else
+    /// it has started.
+    pub(crate) fn output_within(&self, args: &[&str], limit: Duration) -> Result<Output> {
+        let run = || -> io::Result<Output> {
+            let (mut command, stderr) = (self.command(), tempfile::tempfile()?);
+            command
+                .args(args)
+                .stdin(Stdio::null())
+                .stdout(Stdio::null())
+                .stderr(stderr.try_clone()?);
+            #[cfg(target_os = "linux")]
+            // SAFETY: the call is async-signal-safe.
+            unsafe {
+                command.pre_exec(|| {
+                    Ok(rustix::process::set_parent_process_death_signal(Some(Signal::TERM))?)
+                });
+            }
+            let mut child = command.process_group(0).spawn()?;
+            let began = Instant::now();
+            while began.elapsed() < limit {
+                if let Some(status) = child.try_wait()? {
+                    return Ok(Output {
+                        success: status.success(),
+                        stdout: Vec::new(),
+                        stderr: last_lines(stderr)?,
+                    });
+                }
+                std::thread::sleep(
+                    (began.elapsed() / 20)
+                        .clamp(Duration::from_micros(500), Duration::from_millis(50)),
+                );
+            }
+            // The first lets git remove its lock files.
+            for signal in [Signal::TERM, Signal::KILL] {
+                _ = kill_process_group(Pid::from_child(&child), signal);
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            child.wait()?;
+            let stderr = format!("no answer within {} s", limit.as_secs());
+            Ok(Output { success: false, stdout: Vec::new(), stderr })
+        };
+        run().context("run git in", &self.dir)
     }
 
     pub(crate) fn bytes<A: AsRef<OsStr>>(&self, args: &[A], input: &[u8]) -> Result<Vec<u8>> {
@@ -129,7 +213,11 @@ fn failure<A: AsRef<OsStr>>(args: &[A], output: &Output) -> Error {
     Error::new(ErrorKind::Git, message, "Fix what git reports, then try again.")
 }
 
-fn last_lines(text: &str) -> String {
+fn last_lines(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(1 << 20).read_to_end(&mut bytes)?;
+    let text = String::from_utf8_lossy(&bytes);
     let lines: Vec<_> = text.trim().lines().collect();
-    lines[lines.len().saturating_sub(10)..].join("\n")
+    Ok(lines[lines.len().saturating_sub(10)..].join("\n"))
 }

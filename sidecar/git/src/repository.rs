@@ -127,6 +127,10 @@ impl Repository {
         Some(Remote { host: url.host()?.to_owned(), path })
     }
 
+    pub fn has_origin(&self) -> bool {
+        self.0.config_snapshot().string("remote.origin.url").is_some()
+    }
+
     /// Those of `names` that are in the index.
     pub fn tracked<'n>(&self, names: &[&'n str]) -> Result<Vec<&'n str>> {
         let index = self.0.index_or_empty().map_err(|error| self.failed(error))?;

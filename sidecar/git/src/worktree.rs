@@ -18,15 +18,23 @@ impl Session {
     pub fn register_worktree(&self, path: &Path, branch: &str, start: &Start) -> Result<()> {
         let mut args: Vec<&OsStr> =
             ["worktree", "add", "--quiet", "--no-checkout"].map(OsStr::new).into();
-        let (track, revision) = match &start.upstream {
-            _ if start.branch_exists => (None, branch),
-            Some(upstream) => (Some("--track"), upstream.as_str()),
-            // Tracking the base would send a plain `git push` there.
-            None => (Some("--no-track"), start.commit.as_str()),
-        };
-        args.extend(track.into_iter().flat_map(|track| [track, "-b", branch].map(OsStr::new)));
+        // Tracking the base would send a plain `git push` there.
+        let revision = if start.branch_exists { branch } else { &start.commit };
+        args.extend(
+            ["--no-track", "-b", branch]
+                .map(OsStr::new)
+                .into_iter()
+                .filter(|_| !start.branch_exists),
+        );
         args.extend(["--".as_ref(), path.as_os_str(), revision.as_ref()]);
         self.bytes(&args, b"").map(drop)
+    }
+
+    /// Apart from making the branch, as it fails while another program holds the config's lock.
+    pub fn track_origin(&self, branch: &str) -> Result<()> {
+        self.run(&["config", &format!("branch.{branch}.remote"), "origin"])?;
+        self.run(&["config", &format!("branch.{branch}.merge"), &format!("refs/heads/{branch}")])
+            .map(drop)
     }
 
     /// The rest of `git worktree add`. Returns a note for the user, if there is one.
@@ -35,8 +43,7 @@ impl Session {
         let inside = self.git.at(path)?;
         inside.run(&[ONLY_HERE, "reset", "--hard", "--quiet", "--no-recurse-submodules"])?;
         if !self.git.trusted {
-            let note =
-                "Checked out without the repository's own git filters, as it is not trusted.";
+            let note = "Checked out without the repository's own git filters, as it is not trusted or not yet approved.";
             return Ok(inside.holds_filters().then(|| note.to_owned()));
         }
         let from_nothing = "0".repeat(commit.len());

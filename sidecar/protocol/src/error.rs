@@ -12,6 +12,10 @@ pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
     pub hint: String,
+    /// The id of a workspace that would do instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub workspace: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -35,7 +39,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: hint.into() }
+        Self { kind, message: message.into(), hint: hint.into(), workspace: None }
     }
 
     pub fn archived(workspace: &str) -> Self {

@@ -21,8 +21,8 @@ pub use settings::{
 pub use suggestion::{Suggestion, SuggestionKind, Suggestions};
 pub use trust::{Caller, Review, ReviewItem};
 pub use workspace::{
-    Activity, Changes, Imported, Loss, Place, Repository, ScriptSummary, State, Workspace,
-    WorkspaceKind, WorkspaceState,
+    Activity, ArchivedMerged, Changes, Imported, Loss, Place, Repository, ScriptSummary, State,
+    Workspace, WorkspaceKind, WorkspaceState,
 };
 
 /// Raised whenever a client and a sidecar of different numbers would misread each other.

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use ts_rs::TS;
 
 use crate::{
-    Diagnosis, Imported, Loss, Place, Review, Run, ScriptKey, Settings, State, Suggestions,
-    TerminalSize, Workspace,
+    ArchivedMerged, Diagnosis, Imported, Loss, Place, Review, Run, ScriptKey, Settings, State,
+    Suggestions, TerminalSize, Workspace,
 };
 
 pub trait Method: Serialize + DeserializeOwned + Send + 'static {
@@ -46,9 +46,10 @@ methods! {
     /// Starts the `State` events for a window, in place of any earlier subscription.
     "state/subscribe": Subscribe { folders: Vec<PathBuf> } -> ();
 
-    "workspace/list": List { place: Place, archived: bool } -> Vec<Workspace>;
-    "workspace/get": Get { place: Place } -> Workspace;
-    "workspace/environment": Environment { place: Place } -> BTreeMap<String, String>;
+    /// With `changes`, asks git about each workspace, which also keeps windows up to date.
+    "workspace/list": List { place: Place, archived: bool, changes: bool } -> Vec<Workspace>;
+    "workspace/get": Get { place: Place, changes: bool } -> Workspace;
+    "workspace/environment": Environment { place: Place, to_run: bool } -> BTreeMap<String, String>;
     /// Returns once the checkout is usable; setup goes on in the background.
     "workspace/create": Create {
         place: Place,
@@ -57,6 +58,7 @@ methods! {
         size: Option<TerminalSize>,
     } -> Workspace;
     "workspace/archive": Archive { place: Place } -> Workspace;
+    "workspace/archive-merged": ArchiveMerged { place: Place } -> ArchivedMerged;
     "workspace/restore": Restore { place: Place, size: Option<TerminalSize> } -> Workspace;
     "workspace/loss": PreviewDelete { place: Place } -> Loss;
     "workspace/delete": Delete { place: Place } -> Loss;
@@ -65,7 +67,7 @@ methods! {
     "workspace/doctor": Doctor { place: Place } -> Diagnosis;
 
     "settings/get": GetSettings { place: Place } -> Settings;
-    /// Sets an override, or removes it when there is no value.
+    /// Sets an override, or removes it when there is no value. An agent's waits for review.
     "settings/override": Override { place: Place, key: String, value: Option<String> } -> Settings;
 
     /// The names of the files that the language server helps with.
@@ -77,6 +79,8 @@ methods! {
     "trust/review": GetReview { place: Place, start: Option<StartPoint> } -> Review;
     "trust/grant": Grant { place: Place, start: Option<StartPoint>, digest: String } -> Review;
     "trust/revoke": Revoke { place: Place } -> ();
+    /// Drops the overrides that agents have proposed.
+    "trust/reject": Reject { place: Place } -> ();
 
     /// Without `script`, starts the default run script. A live run is returned as it is.
     "run/start": Start {
@@ -109,6 +113,8 @@ methods! {
 pub struct StartPoint {
     pub from: Option<String>,
     pub branch: Option<String>,
+    /// The number of a pull request or a merge request.
+    pub pr: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, TS)]

@@ -18,6 +18,8 @@ pub struct Settings {
     pub variables: Vec<Variable>,
     /// The dotted keys that have an override.
     pub overrides: Vec<String>,
+    /// Those that an agent has asked to change, which waits for review.
+    pub proposed: Vec<String>,
     pub entries: Vec<Entry>,
     /// Where each source was read from: the workspace, the root or the home folder.
     pub files: BTreeMap<String, PathBuf>,

@@ -3,13 +3,20 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-/// What trusting a repository turns on.
+/// What trusting a repository, or approving what is held in a workspace, turns on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Review {
     pub repository: String,
     pub root: PathBuf,
     pub trusted: bool,
+    /// A yes would change something.
+    pub pending: bool,
+    pub question: String,
+    /// The sentence that goes ahead of `text`.
+    pub introduction: String,
     pub items: Vec<ReviewItem>,
+    /// What trust in the repository does not cover. Each text is a difference.
+    pub held: Vec<ReviewItem>,
     /// The items laid out for reading, with invisible characters spelled out.
     pub text: String,
     /// Sent back with the approval, which is refused if the items have changed since.
@@ -21,6 +28,7 @@ pub struct ReviewItem {
     pub title: String,
     pub text: String,
     pub source: String,
+    pub warning: Option<String>,
 }
 
 /// Who is asking: the `initializationOptions` of the LSP handshake.

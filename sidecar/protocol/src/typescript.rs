@@ -13,6 +13,7 @@ fn generate() -> String {
     }
     let types = declarations![
         Activity,
+        ArchivedMerged,
         Changes,
         Diagnosis,
         Diagnostic,

@@ -47,10 +47,19 @@ pub struct Workspace {
     pub port: Option<u16>,
     pub state: WorkspaceState,
     pub activity: Option<Activity>,
+    /// How far the activity has got, if it is slow.
+    pub progress: Option<String>,
+    /// What an archive takes on disk, once it has been thinned.
+    #[ts(type = "number | null")]
+    pub archive_bytes: Option<u64>,
+    /// The same in words.
+    pub archive_size: Option<String>,
     /// Git still lists the checkout, but its folder is not there.
     pub missing: bool,
     pub trusted: bool,
-    /// Archiving now would skip the archive script, for want of trust.
+    /// What waits for review, although the repository is trusted.
+    pub held: Option<String>,
+    /// Archiving now would skip the archive script, for want of trust or approval.
     pub archive_script_held: bool,
     pub scripts: Vec<ScriptSummary>,
     pub setup: Option<Run>,
@@ -125,10 +134,16 @@ pub struct ScriptSummary {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Changes {
+    pub target: String,
+    /// Those that differ from where it left the target, committed or not.
     pub files: u32,
+    pub uncommitted: u32,
     pub ahead: u32,
     pub behind: u32,
+    /// It had commits, and the target has them all, squashed or not.
     pub merged: bool,
+    /// Such as `3 files ↑2 ↓1`.
+    pub summary: String,
 }
 
 /// What deleting an archived workspace destroys.
@@ -136,11 +151,20 @@ pub struct Changes {
 pub struct Loss {
     pub files: u32,
     pub commits: u32,
+    /// Commits that no remote has. They stay, on their branch.
+    pub unpushed: u32,
     pub text: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct Imported {
     pub workspaces: Vec<Workspace>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct ArchivedMerged {
+    pub workspaces: Vec<Workspace>,
+    /// Which merged ones were left, and why.
     pub notes: Vec<String>,
 }

@@ -53,6 +53,8 @@ impl File {
 /// A checkout, or a commit that is about to become one.
 pub trait Source {
     fn file(&self, name: &str) -> Option<File>;
+    /// Whether there is a file at `name`, without reading it.
+    fn has(&self, name: &str) -> bool;
     /// The files and folders in `folder`.
     fn names_in(&self, folder: &str) -> Vec<String>;
 
@@ -75,6 +77,10 @@ impl Source for Folder<'_> {
             Ok(_) => read_just_past_the_limit(&path),
         };
         Some(File::new(Some(path), bytes))
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.0.join(name).is_file()
     }
 
     fn names_in(&self, folder: &str) -> Vec<String> {

@@ -29,7 +29,7 @@ static FILES: [(&str, &Format); 18] = [
 ];
 
 /// Every settings file, highest first. All but [`USER_FILE`] are in the repository.
-pub fn file_names() -> impl Iterator<Item = &'static str> {
+pub fn file_names<'a>() -> impl Iterator<Item = &'a str> {
     FILES.iter().map(|(name, _)| *name)
 }
 

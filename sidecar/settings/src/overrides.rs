@@ -28,6 +28,18 @@ impl Overrides {
         self.0.keys().cloned().collect()
     }
 
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.0.iter().find(|(own, _)| split(own) == split(key)).map(|(_, value)| value.as_str())
+    }
+
+    /// Without a value, removes it.
+    pub fn change(&mut self, key: &str, value: Option<&str>) -> Result<()> {
+        match value {
+            Some(value) => self.set(key, value),
+            None => self.unset(key),
+        }
+    }
+
     /// Refuses what a settings file would get a diagnostic for.
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let refuse = |problem: &str| {

@@ -41,6 +41,7 @@ pub fn resolve(overrides: &Overrides, files: &Files, machine: Machine) -> Resolv
         entries: entries::list(&merged, &run, &ports, &passed_over, overrides),
         run,
         overrides: overrides.keys(),
+        proposed: Vec::new(),
         files: paths.filter_map(|(name, path)| Some((name, path?))).collect::<BTreeMap<_, _>>(),
         diagnostics: reader.finish(),
     };

@@ -14,6 +14,8 @@ pub struct UserSettings {
     pub compatible_environment: bool,
     pub idle_exit_seconds: u64,
     pub archive_timeout_seconds: u64,
+    /// With 0, only a pull request is fetched.
+    pub fetch_timeout_seconds: u64,
 }
 
 impl Default for UserSettings {
@@ -23,6 +25,7 @@ impl Default for UserSettings {
             compatible_environment: true,
             idle_exit_seconds: 600,
             archive_timeout_seconds: 120,
+            fetch_timeout_seconds: 10,
         }
     }
 }

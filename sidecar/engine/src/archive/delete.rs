@@ -25,25 +25,33 @@ impl Engine {
         refuse_agent(caller, "delete a workspace")?;
         let (_busy, context) = self.begin(self.locate(&call.place)?.id(), Activity::Deleting)?;
         let loss = self.measure_loss(&context).await?;
-        let (saved, git) = (context.saved()?, self.git(&context.repository).await?);
+        let (saved, git) = (context.saved()?, self.git_of(&context).await?);
         self.edit(context.id(), |workspace| workspace.phase = Phase::Deleting(saved.clone()))?;
         blocking(|| self.finish_deleting(&git, &context, saved))?;
         Ok(loss)
     }
 
     async fn measure_loss(&self, context: &Context) -> Result<Loss> {
-        let (saved, repository) = (context.saved()?, &context.repository);
+        let saved = context.saved()?;
         self.until_thinned(context.id()).await;
-        let git = self.git(repository).await?;
+        let git = self.git_of(context).await?;
         blocking(|| {
             let mut files = files_under(&saved.files());
             files.extend(self.files_set_aside(context.id()));
-            let (mut commits, mut is_staged) = (0, false);
+            let (mut commits, mut in_submodules, mut unpushed, mut is_staged) = (0, 0, 0, false);
             if let Some(head) = saved.head.as_ref().filter(|_| context.saved_git_dir().exists()) {
                 let git = git.at(&context.saved_git_dir())?;
                 (commits, is_staged) =
                     (git.commits_on_no_branch(head)?, !git.staged_patch(head)?.is_empty());
+                in_submodules = git.unpushed_commits_of_submodules()?;
+                let target = context.workspace.target_branch.as_deref().unwrap_or_default();
+                unpushed = git
+                    .unpushed_commits(head, &git.branches()?.tips(target))?
+                    .saturating_sub(commits);
             }
+            let has_state = ["rebase-merge", "rebase-apply", "MERGE_HEAD"]
+                .iter()
+                .any(|it| context.saved_git_dir().join(it).exists());
             let parts = [
                 (!files.is_empty()).then(|| {
                     format!("{} in no commit: {}", count(files.len(), "file"), some_of(&files, 10))
@@ -51,19 +59,28 @@ impl Engine {
                 is_staged.then(|| "its staged changes".to_owned()),
                 (commits > 0)
                     .then(|| format!("{} on no branch", count(commits as usize, "commit"))),
-                context
-                    .saved_git_dir()
-                    .join("modules")
-                    .exists()
-                    .then(|| "its submodules' own commits".to_owned()),
+                (in_submodules > 0).then(|| {
+                    format!("{} in submodules, not pushed", count(in_submodules as usize, "commit"))
+                }),
+                has_state.then(|| "a merge or rebase in progress".to_owned()),
             ];
             let lines: String =
                 parts.into_iter().flatten().map(|part| format!("\n  - {part}")).collect();
-            let text = match lines.is_empty() {
+            let mut text = match lines.is_empty() {
                 true => "It holds no uncommitted work.".to_owned(),
                 false => format!("This loses for good:{lines}"),
             };
-            Ok(Loss { files: files.len() as u32, commits, text })
+            if unpushed > 0 {
+                let branch = saved
+                    .branch
+                    .as_ref()
+                    .map_or("a branch".to_owned(), |name| format!("the branch {name}"));
+                text += &format!(
+                    "\nNot pushed, and kept on {branch}: {}.",
+                    count(unpushed as usize, "commit")
+                );
+            }
+            Ok(Loss { files: files.len() as u32, commits: commits + in_submodules, unpushed, text })
         })
     }
 

@@ -5,6 +5,7 @@
 //! afterwards, in the background, is it thinned of what git or setup can make again.
 
 mod delete;
+mod merged;
 mod restore;
 mod thin;
 
@@ -62,7 +63,7 @@ impl Engine {
     pub async fn archive(self, _: Caller, call: methods::Archive) -> Result<Workspace> {
         let (busy, context) = self.begin(self.locate(&call.place)?.id(), Activity::Archiving)?;
         context.refuse_if_archived()?;
-        let git = self.git(&context.repository).await?;
+        let git = self.git_of(&context).await?;
         let store = blocking(|| {
             refuse_if_immovable(&context)?;
             self.make_store(&context)

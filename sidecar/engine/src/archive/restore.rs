@@ -17,7 +17,7 @@ impl Engine {
     pub async fn restore(self, _: Caller, call: methods::Restore) -> Result<Workspace> {
         let (busy, context) = self.begin(self.locate(&call.place)?.id(), Activity::Restoring)?;
         let (id, saved) = (context.id(), context.saved()?);
-        let git = self.git(&context.repository).await?;
+        let git = self.git_of(&context).await?;
         if !matches!(context.workspace.phase, Phase::Restoring(_)) {
             refuse_if_unrestorable(&context)?;
         }
@@ -34,14 +34,15 @@ impl Engine {
 
         let context = self.look_at(id)?;
         let is_managed = context.workspace.kind == WorkspaceKind::Managed;
-        let copied = is_managed.then(|| blocking(|| self.copy_ignored_files(&context)));
+        let copied = is_managed.then(|| blocking(|| self.copy_ignored_files(&context, None)));
         let copied = copied.transpose().or_else(|error| {
             self.edit(id, |workspace| workspace.notes.push(error.to_string())).map(|()| None)
         })?;
         // In another tool's worktree, only if the user has run it there before.
         if is_managed || self.view(id)?.setup.is_some() {
-            let copied = copied.unwrap_or_default();
-            self.begin_setup(id, Occasion::Restored(Arrival { busy, copied, size: call.size }));
+            let copied = copied.flatten();
+            self.begin_setup(id, Occasion::Restored(Arrival { busy, copied, size: call.size }))
+                .await;
         } else {
             drop(busy);
         }
@@ -68,6 +69,7 @@ impl Engine {
         inside.refresh_index()?;
         self.edit(context.id(), |workspace| {
             (workspace.phase, workspace.restored) = (Phase::Active, true);
+            workspace.archive_bytes = None;
             (workspace.git_dir, workspace.notes) = (git_dir, Vec::from_iter(note));
             workspace.own_branch = new_branch.or(workspace.own_branch.take());
         })?;

@@ -96,12 +96,8 @@ impl Saved {
             }
             Ok(())
         };
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        std::thread::scope(|scope| {
-            let parts = dropped.chunks(dropped.len() / threads + 1).enumerate();
-            let workers: Vec<_> = parts.map(|part| scope.spawn(move || fill(part))).collect();
-            workers.into_iter().try_for_each(crate::joined)
-        })
+        let parts: Vec<_> = dropped.chunks(dropped.len() / 8 + 1).enumerate().collect();
+        crate::in_parallel(&parts, |part| fill(*part)).into_iter().collect()
     }
 }
 
@@ -116,6 +112,13 @@ impl Engine {
                 git.and_then(|git| blocking(|| thin(&git, &context, &saved, &thinning)))
             {
                 tracing::warn!(%error, "an archive keeps more than it needs to");
+            }
+            if !thinning.is_cancelled() {
+                let bytes = blocking(|| {
+                    files::size_on_disk(&saved.store)
+                        + files::size_on_disk(&context.saved_git_dir())
+                });
+                _ = engine.edit(context.id(), |workspace| workspace.archive_bytes = Some(bytes));
             }
             engine.update(|model| model.thinning.remove(context.id()));
         });

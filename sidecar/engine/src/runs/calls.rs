@@ -7,13 +7,13 @@ use workbay_protocol::{Caller, Error, ErrorKind, Result, Run, RunStatus, ScriptK
 use super::{
     Owner,
     launch::Launch,
-    refusals::{never_ran, no_such_script, untrusted},
+    refusals::{held, never_ran, no_such_script},
 };
 use crate::{
     Engine,
     model::{Context, Model},
     store,
-    trust::{self, Verdict},
+    trust::Verdict,
 };
 
 impl Engine {
@@ -34,14 +34,14 @@ impl Engine {
             return Ok(run);
         }
         let context = self.put_to_use(context).await?;
-        let plan = match trust::judge(&self, &context, &key, caller)? {
+        let plan = match self.judge(&context, &key, caller).await? {
             Verdict::Approved(plan)
                 if key == ScriptKey::Setup && call.only_toolchains == Some(true) =>
             {
                 plan.without_script()
             }
             Verdict::Approved(plan) => plan,
-            Verdict::Held => return Err(untrusted(&context)),
+            Verdict::Held => return Err(held(&context, Some(&key))),
             Verdict::NoSuchScript => return Err(no_such_script(&context, Some(&key))),
         };
 
@@ -64,7 +64,7 @@ impl Engine {
         };
         self.launch(&context, launch)?;
         if runs_setup_script {
-            self.auto_run(&context, false);
+            self.auto_run(&context, false).await;
         }
         self.until(|model| {
             let Some(slot) = model.runs.get(id).and_then(|runs| runs.slots.get(&key)) else {

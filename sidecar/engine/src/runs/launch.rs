@@ -70,10 +70,17 @@ impl Engine {
                 self.layout.log(id, &old.run.instance).remove();
             }
             let (instance, stop) = (instance.clone(), Arc::clone(&stop));
-            runs.owners.push(Owner { script: key.clone(), instance, stop, has_turn: false });
+            runs.owners.push(Owner {
+                script: key.clone(),
+                folder: context.workspace.path.clone(),
+                instance,
+                stop,
+                has_turn: false,
+            });
             Ok(Some(console))
         })?;
         if let Some(console) = console {
+            self.watch(&context.repository.id);
             let (engine, context) = (self.clone(), context.clone());
             tokio::spawn(Driver { engine, context, instance, launch, console, stop }.drive());
         }

@@ -15,6 +15,7 @@ mod turn;
 use std::sync::{Arc, Weak};
 
 use indexmap::IndexMap;
+pub(crate) use refusals::held;
 pub(crate) use setup::{Arrival, Occasion};
 pub use terminal::Attachment;
 use tokio::sync::Notify;
@@ -48,6 +49,8 @@ struct Slot {
 /// A handle to the task of a run that has processes or is about to.
 pub(crate) struct Owner {
     pub script: ScriptKey,
+    /// Where the workspace was when it started.
+    pub folder: std::path::PathBuf,
     instance: String,
     stop: Arc<Notify>,
     /// It has claimed its script from the other workspaces.

@@ -58,8 +58,14 @@ pub(super) fn never_ran(workspace: &str, key: &ScriptKey) -> Error {
     )
 }
 
-pub(super) fn untrusted(context: &Context) -> Error {
+/// Without `key`, for any program.
+pub(crate) fn held(context: &Context, key: Option<&ScriptKey>) -> Error {
     let name = &context.workspace.name;
-    let hint = format!("Review it with `workbay -w {name} trust`.");
-    Error::new(ErrorKind::Untrusted, format!("The setup of {name} is held for review."), hint)
+    let message = match key {
+        Some(key) if !context.is_unapproved_fork() => {
+            format!("In {name}, {key} is held for review.")
+        }
+        _ => format!("{name} is from a fork, so nothing runs in it until you have approved it."),
+    };
+    Error::new(ErrorKind::Untrusted, message, format!("Review it with `workbay -w {name} trust`."))
 }

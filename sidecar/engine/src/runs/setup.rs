@@ -1,80 +1,72 @@
 //! The scripts that start by themselves: setup, and the archive script.
 
-use std::{path::PathBuf, sync::Weak, time::Duration};
+use std::{sync::Weak, time::Duration};
 
-use workbay_protocol::{
-    Caller, Error, ExitReason, Result, Run, RunStatus, ScriptKey, TerminalSize,
-};
+use workbay_protocol::{Caller, Error, ExitReason, Run, RunStatus, ScriptKey, TerminalSize};
 
 use super::{Slot, launch::Launch, new_run, records, summary};
 use crate::{
     Engine,
     model::{Busy, Context},
-    trust::{self, Verdict},
-    wording,
+    trust::Verdict,
 };
 
 /// Why setup is starting by itself.
 pub(crate) enum Occasion {
     Created(Arrival),
     Restored(Arrival),
-    Trusted,
+    /// With what was copied just now, if anything was.
+    Trusted(Option<String>),
 }
 
 pub(crate) struct Arrival {
     /// Held until setup exists, so that no Run gets in ahead of it.
     pub busy: Busy,
-    pub copied: Vec<PathBuf>,
+    /// The line that says what was copied.
+    pub copied: Option<String>,
     pub size: Option<TerminalSize>,
 }
 
 impl Engine {
     /// Starts setup, or records why it did not start: the workspace is usable either way.
-    pub(crate) fn begin_setup(&self, id: &str, occasion: Occasion) {
+    pub(crate) async fn begin_setup(&self, id: &str, occasion: Occasion) {
         let Ok(context) = self.look_at(id).and_then(|c| c.require_folder().map(|()| c)) else {
             return;
         };
         let protects_changes = !matches!(occasion, Occasion::Created(_));
         let (busy, size, intro) = match occasion {
-            Occasion::Created(Arrival { busy, copied, size })
-            | Occasion::Restored(Arrival { busy, copied, size }) => {
-                let root = context.repository.root.display();
-                let intro = format!("Copied from {root}: {}", wording::some_of(&copied, 50));
-                (Some(busy), size, (!copied.is_empty()).then_some(intro))
+            Occasion::Created(arrival) | Occasion::Restored(arrival) => {
+                (Some(arrival.busy), arrival.size, arrival.copied)
             }
-            Occasion::Trusted => {
-                (None, None, self.model().runs.get(id).and_then(|runs| runs.held_intro.clone()))
+            Occasion::Trusted(copied) => {
+                (None, None, copied.or_else(|| self.model().runs.get(id)?.held_intro.clone()))
             }
         };
-
-        let verdict = trust::judge(self, &context, &ScriptKey::Setup, Caller::default());
-        let started = verdict.and_then(|verdict| match verdict {
-            Verdict::Approved(plan) => {
-                let (intro, is_life_cycle) = (intro.clone(), busy.is_some());
+        let is_life_cycle = busy.is_some();
+        let started = match self.judge(&context, &ScriptKey::Setup, Caller::default()).await {
+            Ok(Verdict::Approved(plan)) => {
+                let intro = intro.clone();
                 self.launch(
                     &context,
                     Launch { size, protects_changes, intro, is_life_cycle, ..Launch::new(plan) },
                 )
-                .map(|()| self.auto_run(&context, is_life_cycle))
             }
-            Verdict::Held => self.record_setup(id, intro.clone(), None),
-            Verdict::NoSuchScript => {
+            Ok(Verdict::NoSuchScript) => {
                 self.replace_slot(id, &ScriptKey::Setup, None);
-                self.auto_run(&context, busy.is_some());
                 Ok(())
             }
-        });
-        if let Err(error) = started.or_else(|error| self.record_setup(id, intro, Some(error))) {
-            tracing::warn!(%error, "could not start setup");
+            Ok(Verdict::Held) => return self.record_setup(id, intro, None),
+            Err(error) => Err(error),
+        };
+        match started {
+            Ok(()) => self.auto_run(&context, is_life_cycle).await,
+            Err(error) => self.record_setup(id, intro, Some(error)),
         }
     }
 
-    /// Starts the default run script if the settings ask for it. Like any run, it waits for setup.
-    pub(super) fn auto_run(&self, context: &Context, is_life_cycle: bool) {
-        let resolved = &context.facts.settings;
-        let is_wanted = resolved.auto_run && context.repository.is_trusted();
-        let Some(key) = resolved.default_script().filter(|_| is_wanted) else { return };
-        if let Ok(Verdict::Approved(plan)) = trust::judge(self, context, &key, Caller::default()) {
+    /// Like any run, it waits for setup.
+    pub(super) async fn auto_run(&self, context: &Context, is_life_cycle: bool) {
+        if let Some(plan) = self.judge_auto_run(context).await {
             _ = self
                 .launch(context, Launch { is_life_cycle, needs_setup: true, ..Launch::new(plan) });
         }
@@ -90,10 +82,15 @@ impl Engine {
     }
 
     /// Records a setup that is held or, with a `refusal`, could not start.
-    fn record_setup(&self, id: &str, intro: Option<String>, refusal: Option<Error>) -> Result<()> {
+    fn record_setup(&self, id: &str, intro: Option<String>, refusal: Option<Error>) {
         let mut run = new_run(&ScriptKey::Setup, RunStatus::Held);
-        let console = self.open_console(id, &run, TerminalSize::default())?;
-        intro.iter().chain(&refusal.as_ref().map(Error::to_string)).for_each(|t| console.say(t));
+        // A full disk is no reason to hide that setup has not run.
+        if let Ok(console) = self.open_console(id, &run, TerminalSize::default()) {
+            intro
+                .iter()
+                .chain(&refusal.as_ref().map(Error::to_string))
+                .for_each(|t| console.say(t));
+        }
         if refusal.is_some() {
             let exit = records::exit(&self.layout, id, &run.instance, ExitReason::NotStarted);
             records::end(&mut run, exit);
@@ -101,7 +98,6 @@ impl Engine {
         self.model().runs.entry(id.to_owned()).or_default().held_intro = intro;
         let slot = Slot { run: summary::with_summary(run), console: Weak::new(), refusal };
         self.replace_slot(id, &ScriptKey::Setup, Some(slot));
-        Ok(())
     }
 
     fn replace_slot(&self, id: &str, key: &ScriptKey, slot: Option<Slot>) {
@@ -134,7 +130,7 @@ impl Engine {
             }
             let context =
                 if has_script { &self.put_to_use(context.clone()).await? } else { context };
-            match trust::judge(self, context, key, Caller::default())? {
+            match self.judge(context, key, Caller::default()).await? {
                 Verdict::Approved(plan) => {
                     let limit = Duration::from_secs(self.user_settings()?.archive_timeout_seconds);
                     self.launch(
@@ -147,6 +143,9 @@ impl Engine {
                         },
                     )?;
                     Ok(None)
+                }
+                Verdict::Held if context.repository.is_trusted() => {
+                    Ok(skipped("it is held for review."))
                 }
                 Verdict::Held => Ok(skipped("the repository is not trusted.")),
                 Verdict::NoSuchScript => Ok(None),

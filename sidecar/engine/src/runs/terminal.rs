@@ -8,7 +8,7 @@ use workbay_protocol::{
     methods::{self, Event, Input, Log, View, Viewed},
 };
 
-use super::refusals::{never_ran, untrusted};
+use super::refusals::{held, never_ran};
 use crate::{Engine, blocking, model::Model};
 
 impl Engine {
@@ -28,7 +28,7 @@ impl Engine {
         let stays = matches!(call.view, View::Terminal { stay: true, .. });
         match self.model().run(context.id(), &key).map(|run| run.status) {
             None if !stays => return Err(never_ran(&context.workspace.name, &key)),
-            Some(RunStatus::Held) if !stays => return Err(untrusted(&context)),
+            Some(RunStatus::Held) if !stays => return Err(held(&context, Some(&ScriptKey::Setup))),
             _ => {}
         }
         let workspace = context.workspace.id;

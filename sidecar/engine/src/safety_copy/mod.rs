@@ -60,7 +60,8 @@ impl SafetyCopy<'_> {
 
 impl Engine {
     async fn safety_copy<'a>(&self, context: &'a Context) -> Result<SafetyCopy<'a>> {
-        let git = self.git_at(&context.repository, &context.workspace.path).await?;
+        let git = self.git_of(context).await?;
+        let git = blocking(|| git.at(&context.workspace.path))?;
         Ok(SafetyCopy { folder: self.pending_safety_copy(context.id()), context, git })
     }
 

@@ -186,7 +186,8 @@ impl SafetyCopy<'_> {
     fn is_stock(&self, path: &Path) -> bool {
         let live = self.live(path);
         let templates = TEMPLATE_ENDINGS.map(|ending| live.with_added_extension(ending));
-        let mut stock = templates.into_iter().chain([self.context.repository.root.join(path)]);
+        let mut stock =
+            templates.into_iter().chain([self.context.repository.checkout().join(path)]);
         let is_it = |file: PathBuf| {
             files::are_alike(&file, &live) || fs::read_link(&live).is_ok_and(|to| to == file)
         };

@@ -10,6 +10,7 @@ use workbay_protocol::{Result, ScriptKey, Variable};
 use workbay_settings::{Folder, Resolved, VariableFiles};
 use workbay_toolchain::{Needs, Provided};
 
+use super::{Clearance, asked::Scope};
 use crate::{Engine, model::Context, variables};
 
 pub(crate) struct ApprovedEnvironment {
@@ -21,12 +22,20 @@ pub(crate) struct ApprovedEnvironment {
     pub(super) checkouts: [PathBuf; 2],
     pub(super) first_port: u16,
     pub(super) left_out: usize,
+    pub(super) why_left_out: &'static str,
 }
 
 impl ApprovedEnvironment {
     /// Without `script`, for a terminal or a program that the user starts.
-    pub fn new(engine: &Engine, context: &Context, script: Option<&ScriptKey>) -> Result<Self> {
+    pub fn new(
+        engine: &Engine,
+        context: &Context,
+        clearance: &Clearance,
+        script: Option<&ScriptKey>,
+    ) -> Result<Self> {
         let (resolved, trusted) = (&context.facts.settings, context.repository.is_trusted());
+        let allows =
+            |scope: Scope| trusted && !context.is_unapproved_fork() && !clearance.holds(&scope);
         let compatible = engine.user_settings()?.compatible_environment;
         let home = compatible.then_some(engine.layout.home.as_path());
         let first_port = context.workspace.port.unwrap_or_default();
@@ -37,20 +46,31 @@ impl ApprovedEnvironment {
         let own = script.and_then(|key| resolved.run_script(key)).map(|run| &run.variables);
         let all = resolved.settings.variables.iter().chain(own.into_iter().flatten());
         let (settings, left_out): (Vec<_>, Vec<_>) =
-            all.cloned().partition(|variable| trusted || Resolved::is_users_own(&variable.origin));
+            all.cloned().partition(|variable| match Resolved::is_users_own(&variable.origin) {
+                // They may be secrets.
+                true => !context.is_unapproved_fork(),
+                false => allows(Scope::Variable(variable.name.clone())),
+            });
         let files = resolved.variable_files.as_ref();
         Ok(Self {
-            needs: if trusted {
+            why_left_out: if trusted {
+                "pending review with `workbay trust`"
+            } else {
+                "as the repository is not trusted"
+            },
+            needs: if allows(Scope::Toolchains) {
                 Needs::of(&Folder(&context.workspace.path))
             } else {
                 Needs::default()
             },
-            files: files.filter(|_| trusted).cloned(),
+            files: files.filter(|_| allows(Scope::VariableFiles)).cloned(),
             left_out: left_out.len()
-                + files.filter(|_| !trusted).map_or(0, |files| files.names.len()),
+                + files
+                    .filter(|_| !allows(Scope::VariableFiles))
+                    .map_or(0, |files| files.names.len()),
             settings,
             workspace,
-            checkouts: [context.workspace.path.clone(), context.repository.root.clone()],
+            checkouts: [context.workspace.path.clone(), context.repository.checkout().to_owned()],
             first_port,
         })
     }

@@ -5,7 +5,7 @@ use workbay_protocol::{Caller, Error, ErrorKind, IoContext, Result, RunMode, Scr
 use workbay_settings::STOP_TIMEOUT;
 use workbay_toolchain::{Provided, Request, provision};
 
-use super::{ApprovedEnvironment, holds, refuse_agent};
+use super::{ApprovedEnvironment, Clearance, asked::Scope, holds, refuse_agent};
 use crate::{Engine, model::Context, ports, variables};
 
 /// One script exactly as it was approved; later edits to the settings do not reach it.
@@ -21,25 +21,60 @@ pub(crate) struct Plan {
 
 pub(crate) enum Verdict {
     Approved(Box<Plan>),
-    /// It may start once the repository is trusted.
+    /// It may start once the user has reviewed it.
     Held,
     NoSuchScript,
 }
 
-pub(crate) fn judge(
+impl Engine {
+    pub(crate) async fn judge(
+        &self,
+        context: &Context,
+        key: &ScriptKey,
+        caller: Caller,
+    ) -> Result<Verdict> {
+        if context.facts.settings.script(key)?.is_none() && *key != ScriptKey::Setup {
+            return Ok(Verdict::NoSuchScript);
+        }
+        judge(self, context, &*self.clearance(context).await?, key, caller)
+    }
+
+    /// The default run script, if the settings ask for it to start after setup and that may be done.
+    pub(crate) async fn judge_auto_run(&self, context: &Context) -> Option<Box<Plan>> {
+        let resolved = &context.facts.settings;
+        let key = resolved
+            .default_script()
+            .filter(|_| resolved.auto_run && context.repository.is_trusted())?;
+        let clearance =
+            self.clearance(context).await.ok().filter(|it| !it.holds(&Scope::AutoRun))?;
+        match judge(self, context, &clearance, &key, Caller::default()) {
+            Ok(Verdict::Approved(plan)) => Some(plan),
+            _ => None,
+        }
+    }
+}
+
+fn judge(
     engine: &Engine,
     context: &Context,
+    clearance: &Clearance,
     key: &ScriptKey,
     caller: Caller,
 ) -> Result<Verdict> {
     let resolved = &context.facts.settings;
     let (script, run) = (resolved.script(key)?, resolved.run_script(key));
-    if script.is_none() && *key != ScriptKey::Setup {
-        return Ok(Verdict::NoSuchScript);
-    }
     let trusted = context.repository.is_trusted();
-    let is_held = script.is_some_and(|script| holds(trusted, script));
-    if matches!(key, ScriptKey::Setup | ScriptKey::Archive) && is_held {
+    let is_untrusted = script.is_some_and(|script| holds(trusted, script));
+    let is_held = match script {
+        Some(_) if context.is_unapproved_fork() => true,
+        Some(script) if script.origin.is_override() => clearance.holds(&Scope::Script(key.clone())),
+        Some(_) => {
+            clearance.holds_script(key)
+                || is_untrusted && matches!(key, ScriptKey::Setup | ScriptKey::Archive)
+        }
+        None => clearance.holds(&Scope::Toolchains),
+    };
+    if is_held {
         return Ok(Verdict::Held);
     }
     // A file's `args` or `options.cwd` changes what even an override's command does.
@@ -47,10 +82,10 @@ pub(crate) fn judge(
         let origins = ["args", "options.cwd"].into_iter().filter_map(|key| run.origins.get(key));
         origins.into_iter().any(|origin| !origin.is_override())
     });
-    if is_held || (!trusted && shaped_by_files) {
+    if is_untrusted || (!trusted && shaped_by_files) {
         refuse_agent(caller, "start a script of a repository that is not trusted")?;
     }
-    let environment = ApprovedEnvironment::new(engine, context, Some(key))?;
+    let environment = ApprovedEnvironment::new(engine, context, clearance, Some(key))?;
     // Toolchains are a reason to set up, even with no script.
     if script.is_none() && environment.needs().is_empty() {
         return Ok(Verdict::NoSuchScript);
@@ -90,7 +125,7 @@ impl Plan {
     pub fn notice(&self) -> Option<String> {
         let count = self.environment.left_out;
         let which = if count == 1 { "variable is" } else { "variables are" };
-        (count > 0).then(|| format!("{count} {which} left out, as the repository is not trusted."))
+        (count > 0).then(|| format!("{count} {which} left out, {}.", self.environment.why_left_out))
     }
 
     /// Also returns what its output should begin with.

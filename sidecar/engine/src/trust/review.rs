@@ -1,13 +1,17 @@
-//! What the user reads before trusting a repository.
+//! What the user reads before trusting a repository, or approving what is held in a workspace.
 
 use std::collections::HashSet;
 
-use sha2::{Digest, Sha256};
-use workbay_git::OwnProgram;
-use workbay_protocol::{Place, Result, Review, ReviewItem, methods::StartPoint};
+use workbay_git::{OwnProgram, Session};
+use workbay_protocol::{Caller, Place, Result, Review, ReviewItem, RunStatus, methods::StartPoint};
 use workbay_settings::{Folder, Resolved, Source};
 use workbay_toolchain::Needs;
 
+use super::{
+    asked::{self, Asked, Scope},
+    layout, named, risks,
+    unmerged::Held,
+};
 use crate::{
     Engine, blocking,
     create::resolve_start,
@@ -16,17 +20,57 @@ use crate::{
     store::RepositoryRecord,
 };
 
+const AGENT_FILES: [&str; 14] = [
+    ".agents",
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".cursorrules",
+    ".gemini",
+    ".mcp.json",
+    ".opencode",
+    "AGENTS.md",
+    "CLAUDE.local.md",
+    "CLAUDE.md",
+    "GEMINI.md",
+    "opencode.json",
+    "opencode.jsonc",
+];
+const MAX_FILES_LISTED: usize = 200;
+
+/// A review, and what a yes to it approves.
+pub(super) struct Offer {
+    pub review: Review,
+    pub repository: RepositoryRecord,
+    /// Unless it is of a workspace that is yet to be made.
+    pub workspace: Option<Context>,
+    pub keys: Vec<String>,
+}
+
 impl Engine {
-    pub(super) async fn build_review(
+    pub(super) async fn offer(
         &self,
+        caller: Caller,
         place: &Place,
         start: Option<&StartPoint>,
-    ) -> Result<(RepositoryRecord, Review)> {
+    ) -> Result<Offer> {
         let (repository, dir) = self.locate_repository(place)?;
-        let git = self.git_at(&repository, &dir).await?;
-        let items = blocking(|| {
+        let workspace =
+            self.locate(place).ok().filter(|it| start.is_none() && it.workspace.path == dir);
+        let trusted = repository.is_trusted();
+        let git = self
+            .git(&repository)
+            .await?
+            .trusting(workspace.as_ref().map_or(trusted, Context::trusts_git));
+        let (mut items, mut keys, mut held) = (Vec::new(), Vec::new(), Vec::new());
+        blocking(|| {
+            let session = git.at(&dir)?;
+            // What is yet to be fetched is reviewed in its workspace.
+            let start = start.map(|start| {
+                if trusted || start.pr.is_some() { StartPoint::default() } else { start.clone() }
+            });
             let start = start
-                .map(|start| resolve_start(&git.branches()?, &repository, start))
+                .map(|start| resolve_start(&session.branches()?, &repository, &start))
                 .transpose()?;
             let commit =
                 start.as_ref().map(|start| Commit::open(&repository, &start.commit)).transpose()?;
@@ -35,99 +79,151 @@ impl Engine {
             let resolved = RootFiles::new(&repository).resolve(checkout);
             // What a broken file asks for cannot be shown.
             resolved.refuse_if_broken()?;
-            Ok(items(&resolved, checkout, git.own_programs(&repository.common_dir)?))
+            for asked in
+                asked_by(&resolved, checkout).iter().filter(|it| !(it.is_private && caller.agent))
+            {
+                items.push(item(asked, checkout));
+                keys.push(asked.key());
+            }
+            items.extend(agent_files(checkout));
+            items
+                .extend(session.own_programs(&repository.common_dir)?.into_iter().map(git_program));
+            let Some(context) = &workspace else { return Ok(()) };
+            if context.is_unapproved_fork() {
+                held.push(fork(&session, context)?);
+                keys.extend(context.workspace.forks.iter().cloned());
+            }
+            let clearance = self.find_clearance(&git.clone().offline(), context)?;
+            for one in clearance.held.iter().filter(|it| !(it.asked.is_private && caller.agent)) {
+                // A first review has shown every value whole.
+                held.extend((trusted || one.asked.is_file).then(|| difference(one, checkout)));
+                keys.extend(one.keys.iter().cloned());
+            }
+            Ok(())
         })?;
-        let text = items.iter().map(lay_out).collect::<Vec<_>>().join("\n");
+        if !caller.agent && workspace.is_some() {
+            held.extend(proposals(&repository));
+        }
+
+        let setup = workspace.as_ref().and_then(|it| self.view(it.id()).ok()?.setup);
+        let has_held_setup = setup.is_some_and(|run| run.status == RunStatus::Held);
+        let is_fork = workspace.as_ref().is_some_and(Context::is_unapproved_fork);
+        let shows_all = !trusted || is_fork || held.is_empty();
+        let text = layout::of(items.iter().filter(|_| shows_all).chain(&held));
+        let subject = workspace
+            .as_ref()
+            .filter(|_| trusted && (has_held_setup || !held.is_empty()))
+            .map(|it| &it.workspace);
+        let (question, introduction) =
+            layout::framing(&repository, subject, shows_all, text.is_empty());
         let review = Review {
             repository: repository.name.clone(),
             root: repository.root.clone(),
-            trusted: repository.is_trusted(),
-            digest: format!("{:x}", Sha256::digest(&text)),
+            trusted,
+            pending: !trusted || has_held_setup || !held.is_empty(),
+            digest: asked::digest(&format!("{text}{keys:?}")),
+            question,
+            introduction,
             items,
+            held,
             text,
         };
-        Ok((repository, review))
+        Ok(Offer { review, repository, workspace, keys })
     }
 }
 
+fn asked_by(resolved: &Resolved, checkout: &dyn Source) -> Vec<Asked> {
+    asked::by(resolved, checkout, &Needs::of(checkout))
+}
+
 /// Whether the user has seen all that the workspace asks for. Another branch may ask for more.
-pub(super) fn covers(review: &Review, context: &Context) -> bool {
-    let shown: HashSet<_> = review.items.iter().map(|item| (&item.title, &item.text)).collect();
-    let is_shown = |item: &ReviewItem| shown.contains(&(&item.title, &item.text));
-    items(&context.facts.settings, &Folder(&context.workspace.path), Vec::new())
+pub(super) fn covers(shown: &HashSet<String>, context: &Context) -> bool {
+    asked_by(&context.facts.settings, &Folder(&context.workspace.path))
         .iter()
-        .all(is_shown)
+        .all(|it| shown.contains(&it.key()))
 }
 
-fn items(resolved: &Resolved, checkout: &dyn Source, programs: Vec<OwnProgram>) -> Vec<ReviewItem> {
-    let settings = &resolved.settings;
-    let named = [
-        ("Setup script, run in each new workspace", &settings.setup),
-        ("Archive script, run when a workspace is archived", &settings.archive),
-        ("Check script", &settings.check),
-    ];
-    let named = named.into_iter().filter_map(|(title, s)| Some((title.to_owned(), s.as_ref()?)));
-    let runs = settings.run.iter().map(|run| {
-        let place = run.cwd.as_ref().map(|cwd| format!(", in {cwd}")).unwrap_or_default();
-        let when = if run.default && resolved.auto_run { ", started after setup" } else { "" };
-        (format!("Run script {}{place}{when}", run.id), &run.script)
-    });
-    let scripts = named.chain(runs).map(|(title, s)| (title, s.command.clone(), &s.origin));
-    let variables =
-        settings.variables.iter().chain(settings.run.iter().flat_map(|run| &run.variables));
-    let variables =
-        variables.filter(|variable| !Resolved::is_users_own(&variable.origin)).map(|variable| {
-            let value = variable.value.clone().unwrap_or_else(|| "(removed)".to_owned());
-            (format!("Variable {}", variable.name), value, &variable.origin)
-        });
-    let variable_files = resolved
-        .variable_files
-        .iter()
-        .map(|files| ("Variables from files".to_owned(), files.names.join("\n"), &files.origin));
-    let from_files = scripts
-        .chain(variables)
-        .chain(variable_files)
-        .filter(|(_, _, origin)| !origin.is_override());
-    let from_files = from_files.map(|(title, text, origin)| ReviewItem {
-        title,
-        text,
-        source: origin.to_string(),
-    });
-    let programs = programs.into_iter().map(|program| {
-        let (kind, source) =
-            if program.is_hook { ("hook", "hooks") } else { ("setting", "config") };
-        let (title, source) = (format!("Git {kind} {}", program.name), format!("git {source}"));
-        ReviewItem { title, text: program.text, source }
-    });
-    from_files.chain(toolchain_items(Needs::of(checkout))).chain(programs).collect()
+fn plain(title: String, text: String, source: &str) -> ReviewItem {
+    ReviewItem { title, text, source: source.to_owned(), warning: None }
 }
 
-fn toolchain_items(Needs { tools, mise_files, .. }: Needs) -> Vec<ReviewItem> {
-    let others = tools.iter().filter(|need| !mise_files.contains_key(&need.file));
-    let others = others.map(|need| ReviewItem {
-        title: "Toolchain, installed if you lack it".to_owned(),
-        text: need.describe(),
-        source: need.file.clone(),
-    });
-    let others: Vec<_> = others.collect();
-    let title = || "Configuration of mise".to_owned();
-    let own =
-        mise_files.into_iter().map(|(source, text)| ReviewItem { title: title(), text, source });
-    own.chain(others).collect()
+fn item(asked: &Asked, checkout: &dyn Source) -> ReviewItem {
+    let is_command = matches!(asked.scope, Scope::Script(_));
+    let files = if is_command { named::in_command(&asked.text, "", checkout) } else { Vec::new() };
+    let scripts = files.iter().filter_map(|path| named::script_text(path, checkout));
+    let warning =
+        risks::in_scripts(is_command.then(|| asked.text.clone()).into_iter().chain(scripts));
+    ReviewItem {
+        warning,
+        ..plain(asked.title.clone(), asked.text.clone(), &asked.origin.to_string())
+    }
 }
 
-/// The bar keeps a script's lines from passing for headings, also where spaces are collapsed.
-fn lay_out(item: &ReviewItem) -> String {
-    let lines = item.text.trim_matches('\n').split('\n');
-    let body: String = lines.map(|line| format!("│ {}\n", visible(line))).collect();
-    format!("{} ({})\n{body}", visible(&item.title), item.source)
+fn difference(held: &Held, checkout: &dyn Source) -> ReviewItem {
+    ReviewItem {
+        text: layout::difference(&held.before, &held.asked.text),
+        ..item(&held.asked, checkout)
+    }
 }
 
-/// An escape sequence or a change of writing direction could hide part of a command.
-fn visible(text: &str) -> String {
-    let hides = |c: char| {
-        (c.is_control() && c != '\t')
-            || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+fn agent_files(checkout: &dyn Source) -> Option<ReviewItem> {
+    let top = checkout.names();
+    let with_contents = |name: &str| match &checkout.names_in(name)[..] {
+        [] => name.to_owned(),
+        inside => {
+            format!("{name}/: {}", inside.iter().take(20).cloned().collect::<Vec<_>>().join(", "))
+        }
     };
-    text.chars().map(|c| if hides(c) { c.escape_unicode().to_string() } else { c.into() }).collect()
+    let found: Vec<_> = AGENT_FILES
+        .into_iter()
+        .filter(|name| top.iter().any(|it| it == name))
+        .map(with_contents)
+        .collect();
+    (!found.is_empty()).then(|| {
+        plain(
+            "Instructions, hooks and servers for coding agents".to_owned(),
+            found.join("\n"),
+            "files",
+        )
+    })
+}
+
+fn git_program(program: OwnProgram) -> ReviewItem {
+    let (kind, source) =
+        if program.is_hook { ("hook", "git hooks") } else { ("setting", "git config") };
+    plain(format!("Git {kind} {}", program.name), program.text, source)
+}
+
+fn fork(git: &Session, context: &Context) -> Result<ReviewItem> {
+    let default = git.branches()?.default_tips(context.repository.branch().as_deref()).pop();
+    let (head, files) = (git.commit_of("HEAD")?.unwrap_or_default(), default);
+    let files =
+        files.map(|default| git.compare(&head, &default)).transpose()?.unwrap_or_default().files;
+    let mut listed: Vec<_> = files.iter().take(MAX_FILES_LISTED).cloned().collect();
+    listed.extend(
+        (files.len() > listed.len()).then(|| format!("and {} more", files.len() - listed.len())),
+    );
+    let warning = Some(
+        "Any of these may be run by a script, which also gets your copied files, such as .env."
+            .to_owned(),
+    );
+    Ok(ReviewItem {
+        warning,
+        ..plain("Files that the fork changes".to_owned(), listed.join("\n"), &head)
+    })
+}
+
+fn proposals(repository: &RepositoryRecord) -> impl Iterator<Item = ReviewItem> {
+    repository.proposed.iter().map(|(key, value)| {
+        let (before, after) = (repository.overrides.get(key).unwrap_or_default(), value.as_deref());
+        let title = format!(
+            "{} of {key}",
+            if after.is_some() { "Override" } else { "Removal of the override" }
+        );
+        let warning = risks::in_scripts(after.map(str::to_owned));
+        ReviewItem {
+            warning,
+            ..plain(title, layout::difference(before, after.unwrap_or_default()), "an agent")
+        }
+    })
 }

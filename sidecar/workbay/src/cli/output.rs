@@ -56,6 +56,13 @@ impl Output {
         }
     }
 
+    /// Takes the place of the last one.
+    pub fn progress(self, text: &str) {
+        if self.interactive {
+            _ = write!(io::stderr(), "\r\x1b[K{}", printable(text));
+        }
+    }
+
     pub fn error(self, error: &Error) {
         if self.json {
             self.print(&serde_json::json!({ "error": error }), |_| String::new());

@@ -36,13 +36,18 @@ fn branch(workspace: &Workspace) -> String {
 fn condition(workspace: &Workspace) -> Option<String> {
     match (workspace.activity, workspace.state) {
         (Some(activity), _) => Some(format!("being {}", activity.verb())),
-        (None, WorkspaceState::Archived) => Some("archived".to_owned()),
+        (None, WorkspaceState::Archived) => Some(
+            workspace
+                .archive_size
+                .as_ref()
+                .map_or("archived".to_owned(), |size| format!("archived, {size}")),
+        ),
         (None, WorkspaceState::Active) => workspace.missing.then(|| "folder missing".to_owned()),
     }
 }
 
 pub fn list(workspaces: &[Workspace]) -> String {
-    let header = ["NAME", "BRANCH", "PORT", "STATUS"].map(str::to_owned).to_vec();
+    let header = ["NAME", "BRANCH", "PORT", "CHANGES", "STATUS"].map(str::to_owned).to_vec();
     let rows = workspaces.iter().map(|workspace| {
         let setup = workspace.setup.iter().filter(|setup| !setup.succeeded());
         let failed = |run: &Run| {
@@ -53,12 +58,21 @@ pub fn list(workspaces: &[Workspace]) -> String {
             workspace.runs.iter().filter(|run| run.is_live() || run.background || failed(run));
         let stale =
             workspace.stale_setup.iter().map(|_| "a lockfile has changed since setup".to_owned());
-        let runs = || setup.chain(runs).map(run).chain(stale).collect::<Vec<_>>().join("; ");
+        let runs = || {
+            setup
+                .chain(runs)
+                .map(run)
+                .chain(workspace.held.iter().map(|what| format!("to review: {what}")))
+                .chain(stale)
+                .collect::<Vec<_>>()
+                .join("; ")
+        };
         let port = workspace.port.map_or("-".to_owned(), |port| port.to_string());
         vec![
             workspace.name.clone(),
             branch(workspace),
             port,
+            workspace.changes.as_ref().map(|it| it.summary.clone()).unwrap_or_default(),
             condition(workspace).unwrap_or_else(runs),
         ]
     });
@@ -72,6 +86,13 @@ pub fn workspace(workspace: &Workspace) -> String {
     rows.extend(workspace.port.map(|port| row("ports", format!("{port}-{}", port + 9))));
     rows.extend(condition(workspace).map(|condition| row("state", condition)));
     if workspace.state == WorkspaceState::Active {
+        let changes = workspace.changes.iter().filter(|it| !it.summary.is_empty());
+        rows.extend(
+            changes.map(|it| row("changes", format!("{}, against {}", it.summary, it.target))),
+        );
+        rows.extend(workspace.held.iter().map(|what| {
+            row("held", format!("{what}; review with `workbay -w {} trust`", workspace.name))
+        }));
         if !workspace.trusted {
             rows.push(row("trust", "not trusted; review with `workbay trust`".to_owned()));
         }

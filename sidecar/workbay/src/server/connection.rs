@@ -73,6 +73,8 @@ pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: UnixStream) {
         .engine(Engine::environment)
         .engine(Engine::create)
         .engine(Engine::archive)
+        .engine(Engine::archive_merged)
+        .engine(Engine::reject)
         .engine(Engine::restore)
         .engine(Engine::loss)
         .engine(Engine::delete)

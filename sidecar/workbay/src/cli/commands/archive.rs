@@ -1,5 +1,5 @@
 use clap::Args;
-use workbay_protocol::{Error, ErrorKind, Result, methods};
+use workbay_protocol::{Error, ErrorKind, Result, Workspace, methods};
 
 use crate::cli::{Cli, Outcome};
 
@@ -7,15 +7,29 @@ use crate::cli::{Cli, Outcome};
 pub struct Archive {
     /// The workspace [default: the one that holds the current folder]
     name: Option<String>,
+    /// Every workspace whose commits are merged, and that has no other changes
+    #[arg(long, conflicts_with = "name")]
+    merged: bool,
 }
 
 impl Archive {
     pub async fn run(self, mut cli: Cli) -> Result<()> {
+        if self.merged {
+            let result = cli.call(methods::ArchiveMerged { place: cli.place() }).await?;
+            result.notes.iter().for_each(|note| cli.out.note(note));
+            cli.out.print(&result.workspaces, |all| match all.is_empty() {
+                true => "Nothing was archived.".to_owned(),
+                false => all.iter().map(describe).collect(),
+            });
+            return Ok(());
+        }
         cli.select(self.name)?;
-        let before = cli.call(methods::Get { place: cli.place() }).await?;
+        // Only a person is asked about a script that is held, and only a survey tells of one.
+        let before =
+            cli.call(methods::Get { place: cli.place(), changes: cli.out.interactive }).await?;
         let is_inside = std::env::current_dir().is_ok_and(|dir| dir.starts_with(&before.path));
         if cli.out.interactive && before.archive_script_held {
-            cli.out.note("The archive script is skipped unless you trust the repository.");
+            cli.out.note("The archive script is skipped unless you approve it.");
             // Settings that cannot be reviewed are no reason not to archive.
             cli.offer_trust(None).await.unwrap_or_else(|error| cli.out.note(&error.message));
         }
@@ -26,13 +40,14 @@ impl Archive {
         if is_inside {
             cli.out.note("This shell's folder has moved into the archive; `cd` out of it.");
         }
-        cli.out.print(&workspace, |workspace| {
-            let notes: String =
-                workspace.notes.iter().map(|note| format!("note: {note}\n")).collect();
-            format!("{notes}Archived {0}. `workbay restore {0}` brings it back.", workspace.name)
-        });
+        cli.out.print(&workspace, describe);
         Ok(())
     }
+}
+
+fn describe(workspace: &Workspace) -> String {
+    let notes: String = workspace.notes.iter().map(|note| format!("note: {note}\n")).collect();
+    format!("{notes}Archived {0}. `workbay restore {0}` brings it back.\n", workspace.name)
 }
 
 #[derive(Args)]
@@ -47,8 +62,11 @@ pub struct Restore {
 impl Restore {
     pub async fn run(self, mut cli: Cli) -> Outcome {
         cli.select(Some(self.name))?;
-        let workspace =
-            cli.call(methods::Restore { place: cli.place(), size: cli.out.size() }).await?;
+        let workspace = cli
+            .showing_progress(
+                cli.call(methods::Restore { place: cli.place(), size: cli.out.size() }),
+            )
+            .await?;
         cli.follow_setup(workspace, self.wait).await
     }
 }

@@ -9,7 +9,7 @@ use crate::cli::Cli;
 const CALLERS_OWN: [&str; 5] = ["TERM", "COLORTERM", "NO_COLOR", "TERM_PROGRAM", "WORKBAY_AGENT"];
 
 pub async fn print(cli: Cli) -> Result<()> {
-    let env = cli.call(methods::Environment { place: cli.place() }).await?;
+    let env = cli.call(methods::Environment { place: cli.place(), to_run: false }).await?;
     cli.out
         .print(&env, |env| env.iter().map(|(name, value)| format!("{name}={value}\n")).collect());
     Ok(())
@@ -25,8 +25,8 @@ pub struct Exec {
 impl Exec {
     /// Becomes the program, so it returns only on failure.
     pub async fn run(self, cli: Cli) -> Result<()> {
-        let env = cli.call(methods::Environment { place: cli.place() }).await?;
-        let folder = cli.call(methods::Get { place: cli.place() }).await?.path;
+        let env = cli.call(methods::Environment { place: cli.place(), to_run: true }).await?;
+        let folder = cli.call(methods::Get { place: cli.place(), changes: false }).await?.path;
         let here = cli.place.dir.canonicalize().ok().filter(|dir| dir.starts_with(&folder));
         let own = CALLERS_OWN.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
 

@@ -130,14 +130,15 @@ impl Command {
             Self::Exec(command) => command.run(cli).await?,
             Self::Sidecar(command) => command.run(cli).await?,
             Self::List { archived } => {
-                let workspaces = cli.call(methods::List { place, archived }).await?;
+                let workspaces = cli.call(methods::List { place, archived, changes: true }).await?;
                 cli.out.print(&workspaces, |workspaces| render::list(workspaces));
             }
-            Self::Status => {
-                cli.out.print(&cli.call(methods::Get { place }).await?, render::workspace)
-            }
+            Self::Status => cli
+                .out
+                .print(&cli.call(methods::Get { place, changes: true }).await?, render::workspace),
             Self::Path => {
-                let Workspace { name, path, state, .. } = cli.call(methods::Get { place }).await?;
+                let Workspace { name, path, state, .. } =
+                    cli.call(methods::Get { place, changes: false }).await?;
                 if state == WorkspaceState::Archived {
                     return Err(Error::archived(&name));
                 }

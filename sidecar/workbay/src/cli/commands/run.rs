@@ -1,5 +1,5 @@
 use clap::Args;
-use workbay_protocol::{Result, RunStatus, ScriptKey, methods};
+use workbay_protocol::{ErrorKind, Result, RunStatus, ScriptKey, methods};
 
 use crate::cli::{Cli, Outcome, render};
 
@@ -58,7 +58,17 @@ impl Cli {
         if self.out.interactive && call.script == Some(ScriptKey::Setup) {
             self.offer_trust(None).await?;
         }
-        let starting = self.call(call);
+        let starting = async {
+            let started = self.call(call.clone()).await;
+            if !(self.out.interactive
+                && call.script != Some(ScriptKey::Setup)
+                && started.as_ref().is_err_and(|error| error.kind == ErrorKind::Untrusted))
+            {
+                return started;
+            }
+            self.offer_trust(None).await?;
+            self.call(call).await
+        };
         let mut run = self
             .telling_if_slow("Waiting for the last run to stop, or for your login shell.", starting)
             .await?;

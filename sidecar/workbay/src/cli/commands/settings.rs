@@ -60,6 +60,12 @@ fn describe(settings: &workbay_protocol::Settings) -> String {
     if !settings.overrides.is_empty() {
         text += &format!("overridden: {}\n", settings.overrides.join(", "));
     }
+    if !settings.proposed.is_empty() {
+        text += &format!(
+            "held for the user's review with `workbay trust`: {}\n",
+            settings.proposed.join(", ")
+        );
+    }
     text.extend(
         settings.diagnostics.iter().map(|diagnostic| render::diagnostic(diagnostic) + "\n"),
     );

@@ -1,6 +1,6 @@
 use clap::Args;
 use workbay_protocol::{
-    Error, ErrorKind, Result, Review, RunStatus,
+    Error, ErrorKind, Result, Review,
     methods::{self, StartPoint},
 };
 
@@ -8,24 +8,25 @@ use crate::cli::{Cli, Outcome};
 
 #[derive(Args)]
 pub struct Trust {
-    /// Trust it without asking
+    /// Approve it without asking
     #[arg(short, long, conflicts_with = "revoke")]
     yes: bool,
     /// Stop trusting it
     #[arg(long)]
     revoke: bool,
+    /// Drop the overrides that an agent has asked for
+    #[arg(long, conflicts_with_all = ["yes", "revoke"])]
+    reject: bool,
 }
 
 fn describe(review: &Review) -> String {
-    let name = format!("{} ({})", review.repository, review.root.display());
-    if review.items.is_empty() {
-        return format!("{name} asks to run nothing so far.\n");
-    }
-    format!("{name} asks to run this on your computer:\n\n{}\n", review.text)
-}
-
-fn question(review: &Review) -> String {
-    format!("Trust {}, now and when these change?", review.repository)
+    let cover = "Trust also covers the default branch's later changes, and your own.\n";
+    format!(
+        "{}\n\n{}\n{}",
+        review.introduction,
+        review.text,
+        if review.trusted { "" } else { cover }
+    )
 }
 
 impl Trust {
@@ -37,22 +38,33 @@ impl Trust {
             cli.out.print(&result, |_| "The repository is not trusted now.".to_owned());
             return Ok(true);
         }
+        if self.reject {
+            cli.call(methods::Reject { place }).await?;
+            cli.out.print(&serde_json::json!({ "proposed": [] }), |_| {
+                "No override waits for review now.".to_owned()
+            });
+            return Ok(true);
+        }
         let mut review = cli.call(methods::GetReview { place: cli.place(), start: None }).await?;
         if !cli.out.json {
             cli.out.print(&review, describe);
         }
-        let setup = cli.call(methods::Get { place: cli.place() }).await.ok().and_then(|w| w.setup);
-        let is_open = !review.trusted || setup.is_some_and(|run| run.status == RunStatus::Held);
-        if is_open && (self.yes || cli.out.interactive && cli.out.confirm(&question(&review))) {
+        let is_open = review.pending;
+        if is_open && (self.yes || cli.out.interactive && cli.out.confirm(&review.question)) {
             review = cli.call(methods::Grant { place, start: None, digest: review.digest }).await?;
         } else if is_open && !cli.out.json && !cli.out.interactive {
             let message = "Nothing was approved, as there is nobody to ask.";
             return Err(Error::new(ErrorKind::Untrusted, message, "Add `--yes` to approve it."));
         }
         cli.out.print(&review, |review| {
-            format!("{} is {}trusted.", review.repository, if review.trusted { "" } else { "not " })
+            let state = match (review.trusted, review.pending) {
+                (false, _) => "not trusted",
+                (true, true) => "trusted, and this is still held",
+                (true, false) => "trusted, and nothing is held here",
+            };
+            format!("{} is {state}.", review.repository)
         });
-        Ok(review.trusted || cli.out.json)
+        Ok(!review.pending || cli.out.json)
     }
 }
 
@@ -61,11 +73,13 @@ impl Cli {
     pub(super) async fn offer_trust(&self, start: Option<StartPoint>) -> Result<()> {
         let review =
             self.call(methods::GetReview { place: self.place(), start: start.clone() }).await?;
-        if review.trusted || review.items.is_empty() {
+        if !review.pending
+            || review.text.is_empty() && start.as_ref().is_none_or(|it| it.pr.is_none())
+        {
             return Ok(());
         }
         self.out.print(&review, describe);
-        if self.out.confirm(&question(&review)) {
+        if self.out.confirm(&review.question) {
             self.call(methods::Grant { place: self.place(), start, digest: review.digest }).await?;
         }
         Ok(())

@@ -1,0 +1,185 @@
+//! Decides and checks all that can be before anything is made.
+
+use std::{fs, path::Path};
+
+use workbay_git::{Branches, Session, Start};
+use workbay_protocol::{Error, ErrorKind, IoContext, Result, WorkspaceKind, methods::StartPoint};
+
+use crate::{
+    Engine, files, names, new_id,
+    registry::new_workspace,
+    settings::{Commit, RootFiles},
+    store::{Phase, RepositoryRecord, WorkspaceRecord},
+};
+
+const MAX_TITLE_CHARS: usize = 200;
+
+pub(crate) fn resolve_start(
+    branches: &Branches<'_>,
+    repository: &RepositoryRecord,
+    point: &StartPoint,
+) -> Result<Start> {
+    branches.start(point.branch.as_deref(), point.from.as_deref(), repository.branch().as_deref())
+}
+
+pub(super) struct Draft {
+    pub record: WorkspaceRecord,
+    pub branch: String,
+    pub start: Start,
+}
+
+impl Engine {
+    pub(super) fn draft(
+        &self,
+        git: &Session,
+        repository: &RepositoryRecord,
+        title: Option<&str>,
+        point: &StartPoint,
+    ) -> Result<Draft> {
+        let branches = git.branches()?;
+        let start = resolve_start(&branches, repository, point)?;
+        let wanted_branch = start.branch.as_deref();
+        let root_files = RootFiles::new(repository);
+        let settings = root_files.resolve(&Commit::open(repository, &start.commit)?);
+        settings.refuse_if_broken()?;
+        if start.branch_exists {
+            self.refuse_if_checked_out(repository, wanted_branch)?;
+        }
+
+        let folder = self.layout.workspaces(&self.user_settings()?).join(&repository.name);
+        let title = title.map(str::trim).filter(|title| !title.is_empty());
+        let name = self.choose_name(repository, &branches, &folder, title, wanted_branch)?;
+        fs::create_dir_all(&folder).context("create", &folder)?;
+        let path = dunce::canonicalize(&folder).context("read", &folder)?.join(&name);
+        let branch = wanted_branch.unwrap_or(&name).to_owned();
+        let is_from_default = wanted_branch.is_none() && point.from.is_none();
+        let unused_edits = (is_from_default && root_files.differ_from(&settings)).then(|| {
+            format!(
+                "It has the settings committed on {}, which differ from the root checkout's.",
+                start.base
+            )
+        });
+        let mut record = WorkspaceRecord {
+            title: title.unwrap_or(&name).to_owned(),
+            target_branch: Some(start.target.clone()),
+            base_ref: Some(start.base.clone()),
+            own_branch: (!start.branch_exists).then(|| branch.clone()),
+            phase: Phase::Creating { commit: start.commit.clone() },
+            notes: start.note.iter().cloned().chain(unused_edits).collect(),
+            ..new_workspace(repository, name, WorkspaceKind::Managed, path)
+        };
+        let default_tips = branches.default_tips(repository.branch().as_deref());
+        if !default_tips.contains(&start.commit) {
+            record.forks = git.forks_in(&start.commit, &default_tips)?;
+            record.held_git_files = held_git_files(git, repository, &start, &default_tips)?;
+        }
+        Ok(Draft { record, branch, start })
+    }
+
+    fn choose_name(
+        &self,
+        repository: &RepositoryRecord,
+        branches: &Branches<'_>,
+        folder: &Path,
+        title: Option<&str>,
+        wanted_branch: Option<&str>,
+    ) -> Result<String> {
+        let existing: Vec<_> = self.model().stored.workspaces_of(&repository.id).cloned().collect();
+        let obstacle = |name: &str| {
+            let taken =
+                |message: String, hint: String| Some(Error::new(ErrorKind::Taken, message, hint));
+            if let Some(other) = existing.iter().find(|workspace| workspace.name == name) {
+                let (which, hint) = match other.phase.saved() {
+                    Some(_) => ("an archived", "Pick another name, or restore or delete that one."),
+                    None => ("a", "Pick another name."),
+                };
+                taken(
+                    format!("{} already has {which} workspace called {name}.", repository.name),
+                    hint.into(),
+                )
+            } else if wanted_branch.is_none()
+                && branches.local(name).or(branches.on_origin(name)).is_some()
+            {
+                let hint =
+                    format!("Pick another name, or work on that branch with `--branch {name}`.");
+                taken(format!("There is already a branch called {name}."), hint)
+            } else if files::exists(&folder.join(name)) {
+                let message = format!("The folder {} already exists.", folder.join(name).display());
+                taken(message, "Pick another name, or move that folder.".into())
+            } else {
+                None
+            }
+        };
+        let is_taken = |name: &str| obstacle(name).is_some();
+        let name = match (title, wanted_branch) {
+            (Some(title), _) => name_from(title)?,
+            (None, Some(branch)) => names::unique_from(branch, "branch", is_taken),
+            (None, None) => names::generated(&new_id(), is_taken),
+        };
+        obstacle(&name).map_or(Ok(name), Err)
+    }
+
+    /// Git allows one checkout of a branch.
+    fn refuse_if_checked_out(
+        &self,
+        repository: &RepositoryRecord,
+        branch: Option<&str>,
+    ) -> Result<()> {
+        self.refresh(&repository.id)?;
+        let workspaces = self.model().views(repository);
+        let active =
+            workspaces.iter().filter(|w| w.state == workbay_protocol::WorkspaceState::Active);
+        let Some(holder) = active.into_iter().find(|w| w.branch.as_deref() == branch) else {
+            return Ok(());
+        };
+        let (branch, name) = (branch.unwrap_or_default(), &holder.name);
+        let message = format!("The branch {branch} is checked out in the workspace {name}.");
+        let hint = format!(
+            "Work there ({}), or branch off with `--from {branch}`.",
+            holder.path.display()
+        );
+        Err(Error {
+            workspace: Some(holder.id.clone()),
+            ..Error::new(ErrorKind::Taken, message, hint)
+        })
+    }
+}
+
+/// The hooks and filters in the checkout itself that someone's unmerged commits have changed.
+fn held_git_files(
+    git: &Session,
+    repository: &RepositoryRecord,
+    start: &Start,
+    default_tips: &[String],
+) -> Result<Vec<String>> {
+    let paths = git.programs_in_checkout()?;
+    if paths.is_empty() {
+        return Ok(Vec::new());
+    }
+    let touches =
+        git.unmerged_touches(&start.commit, start.branch.as_deref(), default_tips, &paths)?;
+    let foreign = touches.into_iter().filter(|touch| touch.is_foreign && touch.is_in_history);
+    let files = foreign
+        .flat_map(|touch| touch.files)
+        .filter(|(_, blob)| !repository.approved.contains(blob));
+    Ok(files.map(|(path, _)| path).collect::<std::collections::BTreeSet<_>>().into_iter().collect())
+}
+
+fn name_from(title: &str) -> Result<String> {
+    let refuse = |message: String| {
+        Err(Error::new(
+            ErrorKind::Usage,
+            message,
+            "Pick a short name with a letter or digit in it.",
+        ))
+    };
+    if title.chars().count() > MAX_TITLE_CHARS || title.contains(char::is_control) {
+        return refuse(format!("A name must be one line of at most {MAX_TITLE_CHARS} characters."));
+    }
+    match names::from_title(title) {
+        name if name.is_empty() => {
+            refuse(format!("{title:?} cannot be made into a workspace name."))
+        }
+        name => Ok(name),
+    }
+}
