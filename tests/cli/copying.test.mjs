@@ -8,7 +8,7 @@ import { exists, OWN, read, Sandbox, until, write } from "../support/sandbox.mjs
 const listing = (box, folder) =>
   box.shell(
     folder,
-    "find node_modules ! -type p -printf '%p %y %m %l' -type f -printf ' %s %T@' -o -true -a -printf '\\n' | sort",
+    String.raw`find node_modules -type f -printf '%p %m %s %T@\n' -o ! -type p -printf '%p %y %m %l\n' | sort`,
   );
 
 test("a large tree is copied faithfully under a low limit of open files", async (t) => {
@@ -26,12 +26,7 @@ test("a large tree is copied faithfully under a low limit of open files", async 
      ln -s tool link; ln -s 1 folder-link; ln -s $SANDBOX/home outside; ln -s nowhere dangling; mkfifo pipe`,
   );
   const { path } = JSON.parse(box.shell(root, "ulimit -n 64; workbay --json new one"));
-  const shape = (folder) =>
-    listing(box, folder)
-      .split(/(?=node_modules)/)
-      .sort()
-      .join("");
-  assert.equal(shape(path), shape(root));
+  assert.equal(listing(box, path), listing(box, root));
   assert.equal(box.git(path, "status", "--short", "--ignored"), "!! node_modules/");
 });
 
@@ -55,7 +50,7 @@ test("a link that a branch has committed leads no copy out of the workspace", as
   box.shell(
     root,
     `mkdir ${outside}; git checkout -qb links; git rm -qr config
-     for name in config data .workbay-copying; do ln -s ${outside} $name; done; ln -s ${outside}/env .env
+     for name in config data; do ln -s ${outside} $name; done; ln -s ${outside}/env .env
      git add -Af; git commit -qm Links; git checkout -q main`,
   );
   write(root, { ".env": "1", ".env.other": "1", "config/.env": "1", "data/a": "1" });

@@ -8,6 +8,7 @@ import {
   assertFresh,
   assertNoTrace,
   assertWhole,
+  inside,
   isListed,
   withWork,
 } from "../support/wholeness.mjs";
@@ -42,8 +43,7 @@ async function killAtEveryStep(t, commands, { prepare, check }) {
   return [...new Set(outcomes)];
 }
 
-const leavesNoArchive = (box) =>
-  until(() => fs.readdirSync(join(box.home, "archives")).length === 0);
+const leavesNoArchive = (box) => until(() => inside(box.home, "archives").length === 0);
 
 test("a create that is killed at any step is undone or finished", async (t) => {
   const outcomes = await killAtEveryStep(t, [["new", "one"]], {

@@ -8,7 +8,7 @@ import { exists, read } from "./sandbox.mjs";
 export const WORK = `git checkout -q --detach; git commit -q --allow-empty -m Detached
   echo 1 > a.txt; git add a.txt; echo 2 > a.txt; echo u > untracked; echo mine > .env; ln -s a.txt link`;
 
-const inside = (...path) => (exists(...path) ? fs.readdirSync(join(...path)) : []);
+export const inside = (...path) => (exists(...path) ? fs.readdirSync(join(...path)) : []);
 
 /** Nothing anywhere tells that `name` was ever made. It must be the repository's only workspace. */
 export function assertNoTrace(box, name) {

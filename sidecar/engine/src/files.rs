@@ -23,11 +23,13 @@ pub(crate) fn create_parent(path: &Path) -> Result<()> {
 }
 
 /// Whether `path` can be renamed into `folder`. Only trying tells: two mounts may be one device.
-pub(crate) fn can_rename(path: &Path, folder: &Path) -> Result<bool> {
-    let beside = path.parent().unwrap_or(path);
-    let probe = tempfile::NamedTempFile::new_in(beside).context("write in", beside)?;
-    let moved = folder.join(crate::new_id());
-    Ok(fs::rename(probe.path(), &moved).and_then(|()| fs::remove_file(moved)).is_ok())
+pub(crate) fn can_rename(path: &Path, folder: &Path) -> bool {
+    // Linux compares the mounts before it looks for the name. Other systems have no such mounts.
+    let absent = crate::new_id();
+    let attempt = fs::rename(path.with_file_name(&absent), folder.join(&absent));
+    let device = |path: &Path| path.metadata().map(|it| it.dev()).ok();
+    device(path) == device(folder)
+        && attempt.is_err_and(|error| error.kind() != io::ErrorKind::CrossesDevices)
 }
 
 pub(crate) fn mode(metadata: &fs::Metadata) -> u32 {

@@ -53,10 +53,10 @@ impl Engine {
             let record = known(stored);
             let record =
                 record.unwrap_or_else(|| new_repository(stored, &location.common_dir, &root));
-            let repository = RepositoryRecord { root, ..record };
-            stored.repositories.insert(repository.id.clone(), repository.clone());
-            reconcile(stored, &repository.id, worktrees);
-            Ok(repository)
+            let id = record.id.clone();
+            stored.repositories.insert(id.clone(), RepositoryRecord { root, ..record });
+            reconcile(stored, &id, worktrees);
+            Ok(stored.repositories[&id].clone())
         })?;
         self.refresh(&repository.id)?;
         Ok((repository, location))

@@ -188,7 +188,7 @@ impl Session {
 
     pub(crate) fn bytes<A: AsRef<OsStr>>(&self, args: &[A], input: &[u8]) -> Result<Vec<u8>> {
         let output = self.output(args, input)?;
-        if output.success { Ok(output.stdout) } else { Err(failure(args, &output)) }
+        if output.success { Ok(output.stdout) } else { Err(failure(args, &output, &self.dir)) }
     }
 
     pub(crate) fn pipe(&self, args: &[&str], input: &str) -> Result<String> {
@@ -207,10 +207,17 @@ impl Session {
     }
 }
 
-fn failure<A: AsRef<OsStr>>(args: &[A], output: &Output) -> Error {
+fn failure<A: AsRef<OsStr>>(args: &[A], output: &Output, dir: &Path) -> Error {
     let verb = args.iter().map(|arg| arg.as_ref().to_string_lossy()).find(|a| !a.starts_with('-'));
     let message = format!("git {} failed: {}", verb.unwrap_or_default(), output.stderr);
-    Error::new(ErrorKind::Git, message, "Fix what git reports, then try again.")
+    // Git does not always say why a write failed.
+    let is_full = output.stderr.contains("No space left on device")
+        || fs4::available_space(dir).is_ok_and(|free| free < 1 << 20);
+    let hint = match is_full {
+        true => Error::DISK_FULL,
+        false => "Fix what git reports, then try again.",
+    };
+    Error::new(ErrorKind::Git, message, hint)
 }
 
 fn last_lines(mut file: File) -> io::Result<String> {

@@ -38,6 +38,8 @@ pub enum ErrorKind {
 }
 
 impl Error {
+    pub const DISK_FULL: &str = "Free some disk space, then try again.";
+
     pub fn new(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { kind, message: message.into(), hint: hint.into(), workspace: None }
     }
@@ -66,9 +68,7 @@ impl<T, E: Into<io::Error>> IoContext<T> for std::result::Result<T, E> {
         self.map_err(|error| {
             let error = error.into();
             let hint = match error.kind() {
-                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-                    "Free some disk space, then try again."
-                }
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Error::DISK_FULL,
                 _ => "Check that path and its permissions, then try again.",
             };
             let message = format!("Could not {action} {}: {error}.", path.display());

@@ -1,10 +1,15 @@
 //! The only step that destroys work.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use workbay_git::Git;
 use workbay_protocol::{Activity, Caller, Loss, Result, methods};
 
+use super::NEARBY_ARCHIVES;
 use crate::{
     Engine, blocking, files,
     model::Context,
@@ -122,11 +127,21 @@ impl Engine {
         Ok(())
     }
 
-    /// Finishes what [`Self::discard`] began before a restart.
+    /// Finishes what [`Self::discard`] began before a restart, and removes the empty folder of an
+    /// archive that never began. Any other may be from a state file that was set aside.
     pub(crate) fn sweep_trash(&self) {
-        let entries = std::fs::read_dir(self.layout.archives()).into_iter().flatten().flatten();
-        let trash = entries.filter(|e| e.file_name().to_string_lossy().starts_with(TRASH_PREFIX));
-        trash.for_each(|entry| self.empty_trash(entry.path()));
+        let workspaces = self.model().stored.workspaces.clone();
+        let stores: HashSet<_> =
+            workspaces.values().filter_map(|it| Some(&it.phase.saved()?.store)).collect();
+        let nearby = workspaces.values().map(|it| it.path.with_file_name(NEARBY_ARCHIVES));
+        let parents: HashSet<_> = nearby.chain([self.layout.archives()]).collect();
+        for entry in parents.iter().flat_map(fs::read_dir).flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(TRASH_PREFIX) {
+                self.empty_trash(entry.path());
+            } else if !stores.contains(&entry.path()) {
+                _ = fs::remove_dir(entry.path());
+            }
+        }
     }
 
     fn empty_trash(&self, trash: PathBuf) {

@@ -97,7 +97,7 @@ impl Engine {
     fn make_store(&self, context: &Context) -> Result<PathBuf> {
         let (path, mut parent) = (&context.workspace.path, self.layout.archives());
         files::create_private_dir(&parent)?;
-        if files::exists(path) && !files::can_rename(path, &parent)? {
+        if files::exists(path) && !files::can_rename(path, &parent) {
             parent = path.with_file_name(NEARBY_ARCHIVES);
             files::create_private_dir(&parent)?;
             fs::write(parent.join(".gitignore"), "*\n").context("write in", &parent)?;

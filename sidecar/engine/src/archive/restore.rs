@@ -67,17 +67,15 @@ impl Engine {
             inside.check_out_index()?;
         }
         inside.refresh_index()?;
+        // The workspace is whole again; what is left of the archive is only clutter.
+        let tidied = inside.unpin(context.id()).and_then(|()| self.discard(&saved.store));
+        tidied.unwrap_or_else(|error| tracing::warn!(%error, "could not tidy up after a restore"));
         self.edit(context.id(), |workspace| {
             (workspace.phase, workspace.restored) = (Phase::Active, true);
             workspace.archive_bytes = None;
             (workspace.git_dir, workspace.notes) = (git_dir, Vec::from_iter(note));
             workspace.own_branch = new_branch.or(workspace.own_branch.take());
-        })?;
-
-        // The workspace is whole again; what is left of the archive is only clutter.
-        let tidied = inside.unpin(context.id()).and_then(|()| self.discard(&saved.store));
-        tidied.unwrap_or_else(|error| tracing::warn!(%error, "could not tidy up after a restore"));
-        Ok(())
+        })
     }
 }
 

@@ -121,10 +121,9 @@ impl Engine {
         let Selection { folders, files: paths, names, mut notes } =
             found.map_or_else(|| Candidates::find(root), Ok)?.select(workspace, &patterns);
 
-        let staging = workspace.join(STAGING);
+        // With the id, which no repository can know, so that nothing committed is in the way.
+        let staging = workspace.join(format!("{STAGING}-{}", context.id()));
         if !paths.is_empty() {
-            // A repository could have committed a link by that name.
-            _ = fs::remove_file(&staging);
             files::create_private_dir(&staging)?;
         }
         for folder in &folders {

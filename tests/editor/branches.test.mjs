@@ -1,0 +1,60 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { openEditor } from "../support/editor.mjs";
+import { cloned } from "../support/remote.mjs";
+import { exists, OWN, Sandbox, until, write } from "../support/sandbox.mjs";
+
+test("other people's branches in the editor", async (t) => {
+  const box = new Sandbox(t);
+  const push = cloned(box, { [OWN]: "scripts.setup = './setup.sh'", "setup.sh": "#!/bin/sh\n" });
+  push("theirs", { "setup.sh": "#!/bin/sh\ntouch $SANDBOX/ran\n" });
+  push("refs/pull/7/head", { "a.txt": "from a fork" });
+  write(box.root, { ".env": "SECRET=1" });
+  await box.json("trust", "--yes");
+  const window = await openEditor(box, { "workbay.openNewWorkspace": "never" });
+  await window.showSidebar();
+  await window.row("root").waitFor();
+  const newOn = async (branch) => {
+    await window.command("Workbay: New Workspace on Existing Branch");
+    await window.answer("The branch to work on", branch);
+    await window.answer("What will you work on?", "");
+  };
+
+  await t.test("a changed script is shown as a difference, and waits for approval", async () => {
+    await newOn("theirs");
+    await window.dialog("+ touch").waitFor();
+    await window.screenshot("held-difference");
+    await window.dialog().getByRole("button", { name: "Leave It Held" }).click();
+    await window.press("Review 1 change from a remote", null, window.dialog("+ touch"));
+    assert.ok(!exists(box.dir, "ran"));
+    await window.dialog().getByRole("button", { name: "Approve and Run Setup" }).click();
+    await until(() => exists(box.dir, "ran"));
+  });
+
+  await t.test("a branch that has a workspace offers it", async () => {
+    await newOn("theirs");
+    await window.notification().getByRole("button", { name: "Open That Workspace" }).waitFor();
+    await window.command("Notifications: Clear All Notifications");
+  });
+
+  await t.test("a fork's pull request gets its files only once it is approved", async () => {
+    await window.command("Workbay: New Workspace from Pull Request");
+    await window.answer("The number of the pull request", "#7");
+    await window.answer("What will you work on?", "");
+    await window.dialog(/Files that the fork changes.*a\.txt/s).waitFor();
+    await window.screenshot("fork");
+    const { path } = await box.status("pr-7");
+    assert.ok(!exists(path, ".env"));
+    await window.dialog().getByRole("button", { name: "Approve" }).click();
+    await until(() => exists(path, ".env"));
+  });
+
+  await t.test("rows show changes; what is merged is archived, and shows its size", async () => {
+    await window.row(/pr-7.*1 file ↑1/).waitFor();
+    box.git(push.theirs, "push", "-q", "origin", "origin/theirs:main");
+    await window.command("Workbay: Archive Merged Workspaces");
+    await window.notification("Archived theirs.").waitFor();
+    await window.press("Archived", null, window.row(/theirs.*\d kB/));
+    await window.screenshot("changes");
+  });
+});
