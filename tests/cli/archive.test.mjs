@@ -240,3 +240,16 @@ test("workspaces and archives follow a repository whose folder is renamed", asyn
   await box.json("restore", "away");
   assert.equal(box.git(away.path, "status", "--short"), " M a.txt");
 });
+
+test("a stopped rebase can be finished after a restore, though its branch has moved", async (t) => {
+  const box = new Sandbox(t);
+  const root = box.repository();
+  const { path } = await box.json("new", "one");
+  box.commit(path, { mine: "" });
+  box.shell(path, "git rebase -q --exec 'test -e $SANDBOX/go' main || :");
+  await box.json("archive", "one");
+  box.shell(root, "git branch -f one main; touch $SANDBOX/go");
+  assert.match((await box.json("restore", "one")).notes[0], /has moved/);
+  box.git(path, "rebase", "--continue");
+  assert.equal(box.git(path, "branch", "--show-current"), "one-restored");
+});

@@ -92,7 +92,7 @@ test("an archive shows its size, and delete tells lost commits from unpushed one
   box.shell(
     path,
     `git -c protocol.file.allow=always submodule add -q $SANDBOX/origin.git lib; git commit -qm Lib
-     git -C lib commit -q --allow-empty -m Inside; head -c 3000000 /dev/urandom > my.db
+     git -C lib commit -q --allow-empty -m Inside; git -C lib tag wip; head -c 3000000 /dev/urandom > my.db
      mkdir node_modules; head -c 3000000 /dev/urandom > node_modules/a`,
   );
   await box.json("archive", "one");
@@ -104,4 +104,39 @@ test("an archive shows its size, and delete tells lost commits from unpushed one
   assert.match((await box.run(["list", "--archived"])).stdout, /archived, 3\.\d MB/);
   await box.json("delete", "one", "--yes");
   assert.equal(box.git(box.root, "log", "-1", "--format=%s", "one"), "Lib");
+});
+
+test("work that only resembles what was merged is not merged", async (t) => {
+  const box = new Sandbox(t);
+  const push = cloned(box, { indent: LINES, move: LINES, merge: LINES });
+  await box.json("trust", "--yes");
+  const after = {
+    indent: "sed -i 's/^new/  new/' indent; git commit -qam Indent",
+    move: "sed -i '/^new/d; 7a new' move; git commit -qam Move",
+    merge:
+      "git merge -q --no-commit --no-ff origin/side; echo > extra; git add extra; git commit -qm Merge",
+  };
+  push("side", { side: "" });
+  push("main", { other: "" }, "origin/side");
+  for (const [name, commands] of Object.entries(after)) {
+    const { path } = await box.json("new", name, "--from", "main");
+    box.commit(path, { [name]: LINES.replace("2\n", "2\nnew\n") });
+    push("main", { [name]: LINES.replace("2\n", "2\nnew\n") });
+    box.shell(path, `git fetch -q; ${commands}`);
+  }
+  push("release", { release: "" });
+  push(
+    "main",
+    "git merge -q --no-ff origin/release -m Release; git tag v1 HEAD^2; git push -q origin v1",
+  );
+  await box.json("new", "tagged", "--from", "v1");
+  for (const [name, next] of [
+    ["reused", "checkout -qb next"],
+    ["rebasing", "rebase -q --exec false HEAD~ || :"],
+  ]) {
+    const { path } = await box.json("new", name);
+    box.commit(path, { [name]: "" });
+    box.shell(path, `git push -q origin HEAD:main; git ${next}`);
+  }
+  assert.deepEqual(await box.json("archive", "--merged"), []);
 });

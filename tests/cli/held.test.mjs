@@ -121,6 +121,8 @@ for (const [how, commands] of Object.entries({
     "sed -i '2a # mine' setup.sh; git commit -qam Mine; git pull -q --no-rebase --no-edit origin theirs",
   "a cherry-pick":
     "git commit -q --allow-empty -m Mine; git fetch -q; git cherry-pick origin/theirs",
+  "a squash with the user's own edit":
+    "sed -i '2a # mine' setup.sh; git commit -qam Mine; git fetch -q; git merge -q --squash origin/theirs; git commit -qm Squash",
   "a checkout of one file": "git fetch -q; git checkout origin/theirs -- setup.sh",
   "a fetch by address": "git fetch -q $SANDBOX/origin.git theirs; git checkout -q FETCH_HEAD",
 })) {
@@ -201,7 +203,6 @@ for (const ref of ["refs/pull/7/head", "refs/merge-requests/7/head"]) {
       /Setup script.*fork changes.*a.txt/s,
     );
     await until(() => exists(path, "seen") && exists(other.path, "seen"));
-    assert.equal(box.git(box.root, "for-each-ref", "refs/workbay"), "");
     assert.equal(
       (await box.refused("taken", ["new", "--pr", "7"])).workspace,
       (await box.status(name)).id,
@@ -258,4 +259,70 @@ test("the review lists agents' files, and flags what changes the whole computer"
   const { text } = await box.json("trust");
   assert.match(text, /setup.sh\n⚠ Uses `sudo`, `apt-get`/);
   assert.match(text, /agents.*\n│ .claude\/: settings.json\n│ .mcp.json\n│ CLAUDE.md/);
+});
+
+test("an approval covers no version that the review did not show", async (t) => {
+  const { box, push, ran, setupIn } = await team(t);
+  const unseen = { "setup.sh": `#!/bin/sh\n${MARK}\n` };
+  const first = push("theirs", unseen);
+  push("theirs", { "setup.sh": "#!/bin/sh\n# fine\n" }, "origin/theirs");
+  await box.json("new", "one", "--branch", "theirs");
+  await box.json("-w", "one", "trust", "--yes");
+  push("theirs", unseen, "origin/theirs");
+  assert.equal(await setupIn("two", "--from", "origin/theirs"), "held");
+  assert.equal(await setupIn("three", "--from", first), "held");
+  await box.json("settings", "set", "scripts.setup", "sh setup.sh");
+  assert.equal(await setupIn("four", "--from", first), "held");
+  assert.ok(!ran());
+});
+
+test("a filter or hook that arrives in a workspace later is held too", async (t) => {
+  const { box, push, ran } = await team(t, {
+    "f.sh": "#!/bin/sh\ncat\n",
+    ".gitattributes": "a.txt filter=f",
+  });
+  box.shell(box.root, "git config filter.f.clean ./f.sh; git config core.hooksPath hooks");
+  const { path } = await box.json("new", "one");
+  push("theirs", {
+    "f.sh": `#!/bin/sh\n${MARK}; cat\n`,
+    "hooks/reference-transaction": `#!/bin/sh\n${MARK}\n`,
+  });
+  box.shell(path, "git pull -q origin theirs; echo b > a.txt; rm -f $SANDBOX/marker");
+  assert.equal((await box.json("list"))[1].held, "2 changes from a remote");
+  await box.json("-C", path, "new", "two");
+  await box.json("archive", "one");
+  await box.json("restore", "one");
+  assert.ok(!ran());
+});
+
+test("a fork is one under any refspec, in part, and again after a revoke", async (t) => {
+  const { box, push, setupIn } = await team(t);
+  const first = push("refs/pull/7/head", { "a.txt": "1" });
+  push("refs/pull/7/head", { "a.txt": "2" }, first);
+  assert.equal(await setupIn("--pr", "7"), "held");
+  assert.equal(await setupIn("part", "--from", first), "held");
+  box.shell((await box.status("pr-7")).path, "git reset -q --soft main; git commit -qm Squashed");
+  assert.equal(await setupIn("rewritten", "--from", "pr-7"), "held");
+  await box.json("-w", "pr-7", "trust", "--yes");
+  await box.json("trust", "--revoke");
+  await box.json("trust", "--yes");
+  assert.equal(await setupIn("again", "--from", "pr-7"), "held");
+
+  push("refs/pull/8/head", { "a.txt": "3" });
+  box.shell(
+    box.root,
+    "git config --add remote.origin.fetch '+refs/pull/*/head:refs/remotes/origin/pr/*'",
+  );
+  assert.equal(await setupIn("--pr", "8"), "held");
+});
+
+test("a merge on the remote does not make the user's own edit someone else's", async (t) => {
+  const script = "#!/bin/sh\n#1\n#2\n#3\n";
+  const { box, push } = await team(t, { ...FILES, "setup.sh": script });
+  const { path } = await box.json("new", "one", "--wait");
+  box.shell(path, "echo '# mine' >> setup.sh; git commit -qam Mine; git push -q origin one");
+  push("main", { "setup.sh": script.replace("1", "one") });
+  push("one", "git merge -q --no-edit origin/main", "origin/one");
+  box.shell(path, "git pull -q origin one; git fetch -q");
+  assert.equal((await box.status("one")).held, null);
 });

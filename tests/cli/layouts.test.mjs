@@ -178,3 +178,31 @@ test("twenty creates at once all succeed with ports of their own, though git's c
   for (const { path, notes } of made)
     assert.deepEqual([box.git(path, "rev-parse", "HEAD"), notes], [latest, []]);
 });
+
+test("a clone of one branch gets another, or its pull request, when that is asked for", async (t) => {
+  const box = new Sandbox(t);
+  const push = cloned(box, {}, ["--depth=1"]);
+  push("theirs", { theirs: "" });
+  box.git(push.origin, "update-ref", "refs/pull/2/head", push("asked", { asked: "" }));
+  await box.json("trust", "--yes");
+  assert.ok(exists((await box.json("new", "--branch", "theirs")).path, "theirs"));
+  const { branch, held } = await box.json("new", "--pr", "2");
+  assert.deepEqual([branch, held], ["asked", null]);
+});
+
+test("a fetch moves no local branch of a mirror", async (t) => {
+  const box = new Sandbox(t);
+  cloned(box, {}, ["--mirror"]);
+  await box.json("trust", "--yes");
+  const mine = box.commit((await box.json("new", "one", "--branch", "main")).path, { mine: "" });
+  await box.json("archive", "one");
+  await box.json("archive", "--merged");
+  assert.equal(box.git(box.root, "rev-parse", "main"), mine);
+});
+
+test("a workspace of a sparse clone has its settings", async (t) => {
+  const box = new Sandbox(t);
+  cloned(box, FILES, ["--sparse"]);
+  const { path, setup } = await box.json("new", "one");
+  assert.deepEqual([setup.status, exists(path, "out")], ["held", false]);
+});

@@ -5,7 +5,7 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use workbay_git::{Branches, Comparison, Git};
+use workbay_git::{Began, Branches, Comparison, Git};
 use workbay_protocol::{Changes, Result, WorkspaceKind};
 
 use crate::{Engine, blocking, model::Context, store::Phase};
@@ -36,9 +36,10 @@ impl Engine {
             let git = git?;
             let common = git.at(&repository.common_dir)?;
             let branches = common.branches()?;
+            self.read_git_paths(&common, repository)?;
             Ok(crate::in_parallel(&contexts, |context| {
-                let git = git.clone().trusting(context.trusts_git());
-                _ = self.find_clearance(&git, context);
+                let clearance = self.find_clearance(&git, context);
+                let git = git.clone().trusting(clearance.is_ok_and(|it| it.trusts_git(context)));
                 self.changes_of(&git, context, &branches).ok().flatten()
             }))
         });
@@ -68,9 +69,13 @@ impl Engine {
         else {
             return Ok(None);
         };
-        let (targets, known) = (branches.tips(&target), || {
-            self.comparisons.0.lock().unwrap_or_else(PoisonError::into_inner)
-        });
+        // Work that was meant for another branch may go straight to the default one.
+        let mut targets =
+            [branches.tips(&target), branches.default_tips(context.repository.branch().as_deref())]
+                .concat();
+        targets.sort();
+        targets.dedup();
+        let known = || self.comparisons.0.lock().unwrap_or_else(PoisonError::into_inner);
         let compared = known()
             .get(context.id())
             .filter(|it| it.head == head && it.targets == targets)
@@ -80,18 +85,23 @@ impl Engine {
             None => {
                 let (newer, ..) = branches.newer_of_local_and_remote(&target)?;
                 let can_merge = workspace.kind != WorkspaceKind::Root
-                    && context.facts.branch.as_ref() != Some(&target);
-                let began_empty = workspace.own_branch.is_some()
-                    && workspace.base_ref.as_ref().is_some_and(|base| base.ends_with(&target));
+                    && context.facts.branch.as_ref().is_some_and(|branch| *branch != target);
+                let began = match (&workspace.brought_commit, &workspace.own_branch) {
+                    (_, Some(own)) if Some(own) != context.facts.branch.as_ref() => Began::Empty,
+                    (Some(commit), _) => Began::With(commit),
+                    (None, Some(_)) => Began::Empty,
+                    (None, None) => Began::Unknown,
+                };
                 let mut merged = false;
                 for tip in targets.iter().filter(|_| can_merge) {
-                    merged = merged || git.is_merged(&head, tip, began_empty)?;
+                    merged = merged || git.is_merged(&head, tip, began)?;
                 }
                 Compared { comparison: git.compare(&head, &newer)?, head, targets, merged }
             }
         };
         known().insert(context.id().to_owned(), compared.clone());
         let Compared { comparison: Comparison { files, ahead, behind }, merged, .. } = compared;
+        let merged = merged && git.stopped_rebase().is_none();
         let (files, uncommitted) =
             (files.union(&uncommitted).count() as u32, uncommitted.len() as u32);
         Ok(Some(Changes {

@@ -67,6 +67,7 @@ pub struct Shared {
     digests: lockfiles::Digests,
     comparisons: changes::Comparisons,
     cleared: trust::Cleared,
+    git_paths: trust::GitPaths,
     /// By repository.
     locks: Mutex<HashMap<String, Arc<Locks>>>,
     watcher: OnceLock<watch::Watcher>,
@@ -101,6 +102,7 @@ impl Engine {
             digests: Default::default(),
             comparisons: Default::default(),
             cleared: Default::default(),
+            git_paths: Default::default(),
             locks: Mutex::default(),
             watcher: OnceLock::new(),
         }));
@@ -166,11 +168,6 @@ impl Engine {
     async fn git(&self, repository: &RepositoryRecord) -> Result<Git> {
         Ok(Git::find(self.login.get().await.env, repository.is_trusted())?
             .holding(self.layout.keepers_lock()))
-    }
-
-    /// Also held back while the workspace has programs for git that are not approved.
-    async fn git_of(&self, context: &model::Context) -> Result<Git> {
-        Ok(self.git(&context.repository).await?.trusting(context.trusts_git()))
     }
 
     async fn git_at(&self, repository: &RepositoryRecord, dir: &Path) -> Result<Session> {

@@ -76,7 +76,10 @@ impl Engine {
                 Some(name) => format!("{} has no workspace called {name}.", repository.name),
                 None => format!("{} is not in a checkout.", place.dir.display()),
             };
-            let hint = "`workbay list --archived` shows the names; pick one with `-w NAME`.";
+            let hint = match wanted {
+                Some(_) => "`workbay list --archived` shows the names.",
+                None => "Pick a workspace with `-w NAME`.",
+            };
             Error::new(ErrorKind::NotFound, message, hint)
         })
     }

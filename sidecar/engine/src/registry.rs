@@ -218,7 +218,7 @@ pub(crate) fn new_workspace(
         lockfiles: None,
         conductor_name: None,
         forks: Default::default(),
-        held_git_files: Vec::new(),
+        brought_commit: None,
         archive_bytes: None,
     }
 }

@@ -77,9 +77,8 @@ pub(crate) struct WorkspaceRecord {
     /// The heads of forks' pull requests that it was made from.
     #[serde(default)]
     pub forks: BTreeSet<String>,
-    /// Hooks and filters in the checkout that came from a remote, until they are approved.
-    #[serde(default)]
-    pub held_git_files: Vec<String>,
+    /// Where it started, if its target lacked that commit.
+    pub brought_commit: Option<String>,
     pub archive_bytes: Option<u64>,
 }
 

@@ -1,6 +1,6 @@
 //! Which branch a new workspace gets, and where it starts.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use workbay_protocol::{Error, ErrorKind, Result};
 
@@ -29,6 +29,12 @@ pub struct Start {
     pub tracks_origin: bool,
     pub branch_exists: bool,
     pub note: Option<String>,
+}
+
+pub fn is_ref_name(name: &str) -> bool {
+    let is_valid =
+        gix::validate::reference::branch_name(format!("refs/heads/{name}").as_str().into()).is_ok();
+    is_valid && !name.starts_with('-') && name != "@"
 }
 
 impl Session {
@@ -81,6 +87,15 @@ impl Session {
         self.run(&["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")]).map(drop)
     }
 
+    /// Of a rebase that has stopped: the file that names its branch, and where that branch was.
+    pub fn stopped_rebase(&self) -> Option<(PathBuf, String)> {
+        let git_dir = crate::linked_git_dir(&self.dir)?;
+        ["rebase-merge", "rebase-apply"].into_iter().find_map(|name| {
+            let began_at = std::fs::read_to_string(git_dir.join(name).join("orig-head")).ok()?;
+            Some((git_dir.join(name).join("head-name"), began_at.trim().to_owned()))
+        })
+    }
+
     /// The branch that HEAD names: none in a rebase.
     pub fn attached_branch(&self) -> Result<Option<String>> {
         let name = self.ask(&["symbolic-ref", "-q", "HEAD"])?;
@@ -121,10 +136,7 @@ impl Branches<'_> {
         if let Some(short) = name.strip_prefix("origin/").filter(|_| self.local(name).is_none()) {
             return self.resolve(name).map(|_| short);
         }
-        let valid =
-            gix::validate::reference::branch_name(format!("refs/heads/{name}").as_str().into())
-                .is_ok();
-        if valid && !name.starts_with('-') && name != "@" {
+        if is_ref_name(name) {
             return Ok(name);
         }
         let message = format!("{name:?} is not a valid branch name.");
@@ -160,7 +172,14 @@ impl Branches<'_> {
             }
             (Some((name, commit)), None) => {
                 let base = default.as_deref().unwrap_or(name);
-                Ok(Start { branch_exists: true, ..at(commit, base) })
+                let is_behind =
+                    |remote: &&String| self.session.is_ancestor(remote, commit) == Ok(false);
+                let note = self.on_origin(name).filter(is_behind).map(|_| {
+                    format!(
+                        "origin/{name} has commits that {name} lacks. `git pull` brings them in."
+                    )
+                });
+                Ok(Start { branch_exists: true, note, ..at(commit, base) })
             }
             (None, Some(from)) => {
                 let on_origin =
@@ -194,7 +213,11 @@ impl Branches<'_> {
             Error::new(
                 ErrorKind::NotFound,
                 message,
-                "Check the name. Workbay fetches only for a repository that is trusted.",
+                if self.session.git.trusted {
+                    "Check the name."
+                } else {
+                    "Check the name. Workbay fetches only for a repository that is trusted."
+                },
             )
         })
     }

@@ -17,6 +17,14 @@ pub struct Comparison {
     pub behind: u32,
 }
 
+/// What a branch had, and its target lacked, when its checkout was made.
+#[derive(Clone, Copy)]
+pub enum Began<'a> {
+    Empty,
+    With(&'a str),
+    Unknown,
+}
+
 fn paths(listing: &str) -> BTreeSet<String> {
     listing
         .split('\0')
@@ -61,20 +69,29 @@ impl Session {
     }
 
     /// Whether the checkout had work, and `target` has all of it: by a merge, a squash or a rebase.
-    /// `began_empty` says that the branch had no commits of its own before this checkout.
-    pub fn is_merged(&self, head: &str, target: &str, began_empty: bool) -> Result<bool> {
+    pub fn is_merged(&self, head: &str, target: &str, began: Began<'_>) -> Result<bool> {
         let Comparison { files, ahead, behind } = self.compare(head, target)?;
         if ahead == 0 {
             return Ok(self.has_made_a_commit_in(head)?
-                || !began_empty && self.is_side_branch(head, target)?);
+                || match began {
+                    Began::Empty => false,
+                    Began::With(commit) => self.is_ancestor(commit, head)?,
+                    Began::Unknown => self.is_side_branch(head, target)?,
+                });
         }
         if behind == 0 || files.is_empty() {
             return Ok(false);
         }
-        let range = format!("{target}...{head}");
-        let unpicked =
-            self.ask(&["rev-list", "--cherry-pick", "--right-only", "--no-merges", "-1", &range])?;
-        Ok(unpicked.is_some_and(|it| it.is_empty()) || self.is_squashed(head, target, &files)?)
+        Ok(self.is_rebased(head, target)? || self.is_squashed(head, target, &files)?)
+    }
+
+    /// The target has a twin of each commit, and no merge has made a change of its own.
+    fn is_rebased(&self, head: &str, target: &str) -> Result<bool> {
+        let is_empty =
+            |args: &[&str]| Result::Ok(self.ask(args)?.is_some_and(|it| it.trim().is_empty()));
+        let (both, own) = (format!("{target}...{head}"), format!("{target}..{head}"));
+        Ok(is_empty(&["rev-list", "--cherry-pick", "--right-only", "--no-merges", "-1", &both])?
+            && is_empty(&["log", "--merges", "-c", "--name-only", "--format=", &own, "--"])?)
     }
 
     fn has_made_a_commit_in(&self, head: &str) -> Result<bool> {
@@ -88,7 +105,9 @@ impl Session {
             "--",
         ];
         let reflog = self.ask(&reflog)?.unwrap_or_default();
-        let mut entries = reflog.lines().filter_map(|line| line.split_once(' '));
+        let entries = reflog.lines().filter_map(|line| line.split_once(' '));
+        // What came before was another branch's work.
+        let mut entries = entries.take_while(|(_, message)| !message.starts_with("checkout: "));
         let latest = entries.find(|(_, message)| makes_a_commit(message));
         latest.map_or(Ok(false), |(commit, _)| self.is_ancestor(commit, head))
     }
@@ -114,21 +133,18 @@ impl Session {
         if candidates.is_empty() {
             return Ok(false);
         }
-        let own = self.patch_id(&["--merge-base", target, head]);
+        let own = self.patch(&["--merge-base", target, head]);
         Ok(own.is_some()
-            && candidates
-                .iter()
-                .any(|(commit, _)| self.patch_id(&["--no-commit-id", commit]) == own))
+            && candidates.iter().any(|(commit, _)| self.patch(&["--no-commit-id", commit]) == own))
     }
 
-    /// Without context, which the target may have changed. `None` where a partial clone lacks a file.
-    fn patch_id(&self, what: &[&str]) -> Option<Vec<u8>> {
-        let diff = [
-            &["diff-tree", "-r", "-p", "-U0", "--full-index", "--no-ext-diff", "--no-textconv"],
-            what,
-        ]
-        .concat();
-        let id = self.bytes(&["patch-id", "--stable"], &self.bytes(&diff, b"").ok()?).ok()?;
-        id.split(|byte| *byte == b' ').next().filter(|id| !id.is_empty()).map(<[u8]>::to_vec)
+    /// Without line numbers and with one line of context, as the target may have changed the rest.
+    /// Not `git patch-id`, which ignores indentation. `None` where a partial clone lacks a file.
+    fn patch(&self, what: &[&str]) -> Option<Vec<u8>> {
+        let diff = ["diff-tree", "-r", "-p", "-U1", "--binary", "--no-ext-diff", "--no-textconv"];
+        let diff = self.bytes(&[&diff, what].concat(), b"").ok()?;
+        let lines = diff.split_inclusive(|byte| *byte == b'\n');
+        let lines = lines.filter(|line| !line.starts_with(b"@@") && !line.starts_with(b"index "));
+        Some(lines.flatten().copied().collect())
     }
 }

@@ -6,12 +6,12 @@ use workbay_protocol::{Error, ErrorKind, Result};
 
 use crate::Session;
 
-/// Holds a fork's head until the user has approved it, under that commit's id.
+/// Holds each fork's head, under that commit's id.
 const FORKS: &str = "refs/workbay/forks";
 
 pub struct PullRequest {
     pub head: String,
-    /// The branch of `origin` that it is from, if it is from one.
+    /// The remote's branch that it is from, unless it is from a fork.
     pub branch: Option<String>,
 }
 
@@ -20,19 +20,29 @@ impl Session {
         Ok(self.run(&["remote"])?.lines().map(str::to_owned).collect())
     }
 
-    /// Without `branch`, what `git fetch` would. The error is the cause alone.
+    /// The branches of `origin` with these names, and a tag, as far as it has them. The error is the
+    /// cause alone.
     pub fn fetch(
         &self,
-        remote: &str,
-        branch: Option<&str>,
+        branches: &[String],
+        tag: Option<&str>,
         limit: Duration,
     ) -> std::result::Result<(), String> {
-        let refspec = branch.map(|name| {
-            optional(&format!("refs/heads/{name}"), &format!("refs/remotes/{remote}/{name}"))
-        });
+        let mut refspecs: Vec<_> = branches.iter().map(|name| tracking("origin", name)).collect();
+        refspecs.extend(tag.map(|name| format!("refs/tags/{name}*:refs/tags/{name}*")));
+        self.fetch_refs("origin", &refspecs, limit)
+    }
+
+    /// Not by the configured refspecs: a mirror's would rewind local branches.
+    fn fetch_refs(
+        &self,
+        remote: &str,
+        refspecs: &[String],
+        limit: Duration,
+    ) -> std::result::Result<(), String> {
         let mut args = vec!["fetch", "--quiet", "--no-recurse-submodules", "--no-auto-maintenance"];
-        args.extend(["--no-write-fetch-head", "--no-prune", "--", remote]);
-        args.extend(refspec.as_deref());
+        args.extend(["--no-write-fetch-head", "--no-prune", "--refmap=", "--", remote]);
+        args.extend(refspecs.iter().map(String::as_str));
         let output = self.output_within(&args, limit).map_err(|error| error.message)?;
         let cause = output
             .stderr
@@ -44,7 +54,12 @@ impl Session {
     }
 
     /// By the ref that GitHub or GitLab keeps for it. A fork's is marked as one.
-    pub fn fetch_pull_request(&self, number: u32, limit: Duration) -> Result<PullRequest> {
+    pub fn fetch_pull_request(
+        &self,
+        number: u32,
+        default: Option<&str>,
+        limit: Duration,
+    ) -> Result<PullRequest> {
         let remotes = self.remotes()?;
         // Whoever works from a fork calls the project itself `upstream`.
         let remote =
@@ -54,13 +69,12 @@ impl Session {
             Error::new(ErrorKind::NotFound, message, "Add one with `git remote add`.")
         })?;
         let place = format!("refs/workbay/pulls/{number}");
-        let mut session = self.clone();
-        for kind in ["pull", "merge-requests"] {
-            let refspec =
-                optional(&format!("refs/{kind}/{number}/head"), &format!("{place}/{kind}"));
-            session.config.push((format!("remote.{remote}.fetch"), refspec));
-        }
-        session.fetch(remote, None, limit).map_err(|cause| {
+        let refspecs = ["pull", "merge-requests"].map(|kind| {
+            optional(&format!("refs/{kind}/{number}/head"), &format!("{place}/{kind}"))
+        });
+        let refspecs: Vec<_> =
+            refspecs.into_iter().chain(default.map(|name| tracking(remote, name))).collect();
+        self.fetch_refs(remote, &refspecs, limit).map_err(|cause| {
             let message = format!("Could not fetch pull request {number} from {remote}: {cause}.");
             Error::new(
                 ErrorKind::Git,
@@ -75,37 +89,41 @@ impl Session {
                 Error::new(ErrorKind::NotFound, message, "Check the number.")
             })?;
 
-        let holders = [
-            "for-each-ref",
-            "--format=%(objectname) %(refname)",
-            "--contains",
-            head,
-            &format!("refs/remotes/{remote}"),
-        ];
-        let holders = self.run(&holders)?;
-        if holders.is_empty() {
-            self.run(&["update-ref", &format!("{FORKS}/{head}"), head])?;
-        }
+        // Not the tracking refs, among which a refspec of the user's may put pull requests.
+        let heads = self.output_within(&["ls-remote", "--heads", "--", remote], limit)?.stdout;
+        let (heads, at_head) = (String::from_utf8_lossy(&heads), format!("{head}\trefs/heads/"));
+        let branch = heads.lines().find_map(|line| line.strip_prefix(&at_head));
+        let kept = branch
+            .map_or(format!("{FORKS}/{head}"), |name| format!("refs/remotes/{remote}/{name}"));
+        self.run(&["update-ref", &kept, head])?;
         self.run(&["update-ref", "-d", reference])?;
-        let at_head = format!("{head} refs/remotes/origin/");
-        let mut branches = holders.lines().filter_map(|line| line.strip_prefix(&at_head));
-        Ok(PullRequest {
-            head: head.to_owned(),
-            branch: branches.find(|name| *name != "HEAD").map(str::to_owned),
-        })
+        Ok(PullRequest { head: head.to_owned(), branch: branch.map(str::to_owned) })
     }
 
-    /// The heads of forks' pull requests that `commit` has, and none of `trusted` does.
+    /// The heads of forks' pull requests that `commit` has a part of, and none of `trusted` has.
     pub fn forks_in(&self, commit: &str, trusted: &[String]) -> Result<BTreeSet<String>> {
-        let mut args = vec!["for-each-ref", "--format=%(objectname)", "--merged", commit];
-        args.extend(trusted.iter().flat_map(|commit| ["--no-merged", commit]));
-        args.push(FORKS);
-        Ok(self.run(&args)?.lines().map(str::to_owned).collect())
+        let forks = |test: &[&str]| -> Result<BTreeSet<String>> {
+            let mut args = [&["for-each-ref", "--format=%(objectname)", FORKS], test].concat();
+            args.extend(trusted.iter().flat_map(|commit| ["--no-merged", commit]));
+            Ok(self.run(&args)?.lines().map(str::to_owned).collect())
+        };
+        if forks(&[])?.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        let mut found = forks(&["--merged", commit])?;
+        let mut rest = vec!["rev-list", "--reverse", commit, "--not", "--remotes"];
+        rest.extend(trusted.iter().chain(&found).map(String::as_str));
+        let rest = self.run(&rest)?;
+        let any: Vec<_> = rest.lines().take(100).flat_map(|it| ["--contains", it]).collect();
+        if !any.is_empty() {
+            found.extend(forks(&any)?);
+        }
+        Ok(found)
     }
+}
 
-    pub fn unmark_fork(&self, head: &str) -> Result<()> {
-        self.run(&["update-ref", "-d", &format!("{FORKS}/{head}")]).map(drop)
-    }
+fn tracking(remote: &str, branch: &str) -> String {
+    optional(&format!("refs/heads/{branch}"), &format!("refs/remotes/{remote}/{branch}"))
 }
 
 /// A pattern that matches nothing is no error, as a missing ref would be.

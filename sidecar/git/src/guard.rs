@@ -22,6 +22,8 @@ const ALWAYS: [(&str, &str); 7] = [
     ("log.showSignature", "false"),
 ];
 
+const REACHED_HOOKS: [&str; 3] = ["post-checkout", "post-index-change", "reference-transaction"];
+
 /// Only a fetch, or a command that Workbay never gives, reaches these. They are for the review.
 const PROGRAM_KEYS: [&str; 11] = [
     "core.alternaterefscommand",
@@ -119,6 +121,11 @@ pub(crate) fn overrides(entries: &[Entry]) -> Vec<(String, String)> {
 }
 
 impl Session {
+    pub fn without_hooks(mut self) -> Self {
+        self.config.extend(ALWAYS[..2].iter().map(|(k, v)| (k.to_string(), v.to_string())));
+        self
+    }
+
     pub(crate) fn list_config(&self) -> Result<Vec<Entry>> {
         let listing = self.bytes(&["config", "--list", "--show-scope", "--includes", "-z"], b"")?;
         let mut fields = listing.split(|byte| *byte == 0);
@@ -161,10 +168,10 @@ impl Session {
         Ok(configured.chain(hooks).collect())
     }
 
-    /// The paths in a checkout that git may run, by the user's config or the repository's: a hooks
-    /// folder, or a filter's script. A branch decides what is in them.
+    /// The paths in a checkout that Workbay's git commands may run, by the user's config or the
+    /// repository's: a hook, or a filter's script. A branch decides what is in them.
     pub fn programs_in_checkout(&self) -> Result<Vec<String>> {
-        let entries = self.list_config()?;
+        let entries = Self { config: Vec::new(), ..self.clone() }.list_config()?;
         let is_reached = |entry: &&Entry| {
             entry.filter().or(entry.hook()).is_some() || entry.key == "core.fsmonitor"
         };
@@ -174,17 +181,14 @@ impl Session {
             .iter()
             .rfind(|entry| entry.key == "core.hookspath")
             .map(|entry| entry.value.as_str());
-        let paths = words
-            .filter(|word| word.contains(['.', '/']))
-            .chain(hooks)
-            .map(|path| path.trim_start_matches("./"));
         // husky's folder is made by an install, and hands on to the scripts beside it.
-        let paths = paths.map(|path| path.trim_end_matches("/_"));
+        let folders = hooks.into_iter().flat_map(|it| [it, it.trim_end_matches("/_")]);
+        let hooks = folders.flat_map(|folder| REACHED_HOOKS.map(|name| format!("{folder}/{name}")));
+        let paths = words.filter(|word| word.contains(['.', '/'])).map(str::to_owned).chain(hooks);
         Ok(paths
             .filter(|path| {
                 !path.is_empty() && !path.starts_with(['/', '~']) && !path.contains("..")
             })
-            .map(str::to_owned)
             .collect())
     }
 

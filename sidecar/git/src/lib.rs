@@ -15,9 +15,9 @@ mod repository;
 mod trace;
 mod worktree;
 
-pub use branches::{Branches, Start};
+pub use branches::{Branches, Start, is_ref_name};
 pub use changes::Moves;
-pub use comparison::Comparison;
+pub use comparison::{Began, Comparison};
 pub use fetch::PullRequest;
 pub use guard::OwnProgram;
 pub use objects::{CommittedFile, Objects};

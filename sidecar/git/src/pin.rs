@@ -89,7 +89,6 @@ impl Session {
                     "--all",
                     "--not",
                     "--remotes",
-                    "--tags",
                 ];
                 let inside = Self { dir: entry.into_path(), ..self.clone() };
                 count += inside.run(&args)?.parse().unwrap_or(0)

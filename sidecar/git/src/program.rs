@@ -146,11 +146,12 @@ impl Session {
     /// it has started.
     pub(crate) fn output_within(&self, args: &[&str], limit: Duration) -> Result<Output> {
         let run = || -> io::Result<Output> {
-            let (mut command, stderr) = (self.command(), tempfile::tempfile()?);
+            let (mut command, mut stdout, stderr) =
+                (self.command(), tempfile::tempfile()?, tempfile::tempfile()?);
             command
                 .args(args)
                 .stdin(Stdio::null())
-                .stdout(Stdio::null())
+                .stdout(stdout.try_clone()?)
                 .stderr(stderr.try_clone()?);
             #[cfg(target_os = "linux")]
             // SAFETY: the call is async-signal-safe.
@@ -163,9 +164,11 @@ impl Session {
             let began = Instant::now();
             while began.elapsed() < limit {
                 if let Some(status) = child.try_wait()? {
+                    let mut bytes = Vec::new();
+                    stdout.rewind().and_then(|()| stdout.read_to_end(&mut bytes))?;
                     return Ok(Output {
                         success: status.success(),
-                        stdout: Vec::new(),
+                        stdout: bytes,
                         stderr: last_lines(stderr)?,
                     });
                 }

@@ -115,10 +115,31 @@ impl Session {
         let all_tips = entries.iter().map(|it| it.0).chain(["FETCH_HEAD"]).collect();
         let mut touches = parse(&self.pipe(&log, &range(all_tips))?);
         for touch in &mut touches {
-            touch.is_foreign = !own.contains(touch.commit.as_str());
+            touch.is_foreign =
+                !own.contains(touch.commit.as_str()) && !self.is_plain_merge(touch, &paths)?;
             touch.is_in_history = history.contains(touch.commit.as_str());
         }
         Ok(touches)
+    }
+
+    /// Such as a forge's "Update branch" makes: each line in it is a parent's.
+    fn is_plain_merge(&self, touch: &Touch, paths: &[String]) -> Result<bool> {
+        let mut diff = vec![
+            "diff-tree",
+            "--cc",
+            "-U0",
+            "--no-commit-id",
+            "--no-textconv",
+            &touch.commit,
+            "--",
+        ];
+        diff.extend(paths.iter().map(String::as_str));
+        let says_nothing = |diff: String| {
+            !diff.lines().any(|line| {
+                line.starts_with("@@") || line.starts_with("Binary") || line.contains("mode ")
+            })
+        };
+        Ok(touch.parents.len() > 1 && self.ask(&diff)?.is_some_and(says_nothing))
     }
 
     /// Whether the file is untracked, or differs from the last commit.

@@ -8,7 +8,7 @@ use std::{
 
 use workbay_protocol::{IoContext, Result};
 
-use crate::{Session, Start};
+use crate::{Git, Session, Start};
 
 /// Whatever `core.worktree` says.
 const ONLY_HERE: &str = "--work-tree=.";
@@ -37,12 +37,33 @@ impl Session {
             .map(drop)
     }
 
-    /// The rest of `git worktree add`. Returns a note for the user, if there is one.
-    pub fn fill_worktree(&self, path: &Path, commit: &str) -> Result<Option<String>> {
+    /// Writes every file of the index into an empty folder.
+    pub fn check_out_index(&self) -> Result<()> {
+        self.run(&[ONLY_HERE, "checkout-index", "--all", "--quiet"]).map(drop)
+    }
+
+    /// Spares the user's first `git status` from reading every file.
+    pub fn refresh_index(&self) -> Result<()> {
+        self.ask(&["update-index", "-q", "--ignore-submodules", "--refresh"]).map(drop)
+    }
+}
+
+impl Git {
+    /// The rest of `git worktree add`. A sparse checkout is widened to the `needed` folders. Returns
+    /// a note for the user, if there is one.
+    pub fn fill_worktree(
+        &self,
+        path: &Path,
+        commit: &str,
+        needed: &[String],
+    ) -> Result<Option<String>> {
         // Some config applies only inside the new worktree, so it is listed there.
-        let inside = self.git.at(path)?;
+        let inside = self.at(path)?;
         inside.run(&[ONLY_HERE, "reset", "--hard", "--quiet", "--no-recurse-submodules"])?;
-        if !self.git.trusted {
+        for folder in needed.iter().filter(|folder| !path.join(folder).exists()) {
+            inside.ask(&["sparse-checkout", "add", folder])?;
+        }
+        if !self.trusted {
             let note = "Checked out without the repository's own git filters, as it is not trusted or not yet approved.";
             return Ok(inside.holds_filters().then(|| note.to_owned()));
         }
@@ -58,16 +79,6 @@ impl Session {
         }
         let note = format!("The post-checkout hook failed. {}", output.stderr);
         Ok((!output.success).then(|| note.trim_end().to_owned()))
-    }
-
-    /// Writes every file of the index into an empty folder.
-    pub fn check_out_index(&self) -> Result<()> {
-        self.run(&[ONLY_HERE, "checkout-index", "--all", "--quiet"]).map(drop)
-    }
-
-    /// Spares the user's first `git status` from reading every file.
-    pub fn refresh_index(&self) -> Result<()> {
-        self.ask(&["update-index", "-q", "--ignore-submodules", "--refresh"]).map(drop)
     }
 }
 

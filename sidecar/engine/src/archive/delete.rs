@@ -104,7 +104,11 @@ impl Engine {
             if let (Some(branch), Some(head), Some(target)) =
                 (&workspace.own_branch, &saved.head, &workspace.target_branch)
                 && branch != target
-                && git.is_ancestor(head, target)?
+                && git
+                    .branches()?
+                    .tips(target)
+                    .iter()
+                    .any(|tip| git.is_ancestor(head, tip) == Ok(true))
                 && git.checkouts_on(branch)? == 0
             {
                 git.delete_branch(branch, head)?;

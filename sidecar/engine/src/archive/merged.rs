@@ -1,5 +1,7 @@
 //! Archives the workspaces whose work is done.
 
+use std::collections::BTreeSet;
+
 use workbay_protocol::{ArchivedMerged, Caller, Place, Result, WorkspaceKind, methods};
 
 use crate::Engine;
@@ -14,7 +16,16 @@ impl Engine {
         let mut result = ArchivedMerged::default();
         // A pull request is merged on the remote.
         let git = self.git_at(&repository, &repository.common_dir).await?;
-        result.notes.extend(self.fetch(&repository, &git, None).await?);
+        let default =
+            crate::blocking(|| git.branches())?.default_branch(repository.branch().as_deref());
+        let mut targets = BTreeSet::from_iter(default);
+        targets.extend(
+            self.model()
+                .stored
+                .workspaces_of(&repository.id)
+                .filter_map(|it| it.target_branch.clone()),
+        );
+        result.notes.extend(self.fetch(&repository, &git, targets.into_iter().collect()).await?);
         let list = methods::List { place: call.place, archived: false, changes: true };
         for workspace in self.clone().list(caller, list).await? {
             let Some(changes) = workspace.changes.filter(|changes| changes.merged) else {

@@ -95,20 +95,33 @@ fn bring_back_git_dir(context: &Context) -> Result<PathBuf> {
 
 /// Puts HEAD at the archived commit. Returns the new branch, if that took one, and a note.
 fn settle_branch(git: &Session, name: &str, saved: &Saved) -> Result<Option<(String, String)>> {
-    let (Some(branch), Some(head)) = (&saved.branch, &saved.head) else { return Ok(None) };
-    if git.attached_branch()?.as_ref() != Some(branch) {
-        return Ok(None);
-    }
+    let rebase = git.stopped_rebase();
+    let (branch, head) = match &rebase {
+        Some((file, began_at)) => {
+            let name = fs::read_to_string(file).unwrap_or_default();
+            (name.trim_end().strip_prefix("refs/heads/").map(str::to_owned), Some(began_at))
+        }
+        None => (
+            git.attached_branch()?.filter(|it| Some(it) == saved.branch.as_ref()),
+            saved.head.as_ref(),
+        ),
+    };
+    let (Some(branch), Some(head)) = (&branch, head) else { return Ok(None) };
     let branches = git.branches()?;
     let why = match branches.local(branch) {
-        _ if git.checkouts_on(branch)? > 1 => Some("is checked out elsewhere"),
+        _ if git.checkouts_on(branch)? > usize::from(rebase.is_none()) => {
+            Some("is checked out elsewhere")
+        }
         Some(commit) => (commit != head).then_some("has moved"),
         None => git.create_branch(branch, head).err().map(|_| "cannot be made again"),
     };
     let Some(why) = why else { return Ok(None) };
     let new = names::unique(&format!("{name}-restored"), |name| branches.local(name).is_some());
     git.create_branch(&new, head)?;
-    git.point_head_at(&new)?;
+    match &rebase {
+        Some((file, _)) => fs::write(file, format!("refs/heads/{new}\n")).context("write", file)?,
+        None => git.point_head_at(&new)?,
+    }
     let note = format!("The branch {branch} {why}, so the workspace is on {new}.");
     Ok(Some((new, note)))
 }

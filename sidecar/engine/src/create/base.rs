@@ -10,12 +10,23 @@ use crate::{Engine, blocking, store::RepositoryRecord};
 /// For what cannot be done without: a pull request, or a branch that is not here yet.
 const PATIENCE_FACTOR: u32 = 12;
 
+#[derive(Clone, Default, PartialEq)]
+struct Wanted {
+    branches: Vec<String>,
+    tag: Option<String>,
+}
+
 /// A repository's latest fetch.
 #[derive(Default)]
 pub(crate) struct LastFetch {
     ended: Option<Instant>,
-    branch: Option<String>,
+    wanted: Wanted,
     note: Option<String>,
+}
+
+fn can_fetch(repository: &RepositoryRecord) -> bool {
+    let open = || workbay_git::Repository::open(&repository.common_dir);
+    repository.is_trusted() && blocking(|| open().is_ok_and(|git| git.has_origin()))
 }
 
 impl Engine {
@@ -23,40 +34,43 @@ impl Engine {
         Ok(Duration::from_secs(self.user_settings()?.fetch_timeout_seconds))
     }
 
-    /// One branch of `origin`, or all. Returns a note if it could not.
+    /// Returns a note if it could not.
     pub(crate) async fn fetch(
         &self,
         repository: &RepositoryRecord,
         git: &Session,
-        branch: Option<&str>,
+        branches: Vec<String>,
     ) -> Result<Option<String>> {
-        self.fetch_within(repository, git, branch, self.fetch_limit()?).await
+        let (wanted, limit) = (Wanted { branches, tag: None }, self.fetch_limit()?);
+        Ok(self.fetch_within(repository, git, wanted, limit).await)
     }
 
     async fn fetch_within(
         &self,
         repository: &RepositoryRecord,
         git: &Session,
-        branch: Option<&str>,
+        wanted: Wanted,
         limit: Duration,
-    ) -> Result<Option<String>> {
-        let has_origin = || {
-            workbay_git::Repository::open(&repository.common_dir).is_ok_and(|git| git.has_origin())
-        };
-        if !repository.is_trusted() || limit.is_zero() || !blocking(has_origin) {
-            return Ok(None);
+    ) -> Option<String> {
+        if limit.is_zero() || wanted.branches.is_empty() || !can_fetch(repository) {
+            return None;
         }
         let (asked, locks) = (Instant::now(), self.locks_of(&repository.id));
-        let mut last = locks.fetch.lock().await;
+        let note = |cause: String| {
+            format!(
+                "Could not fetch from origin ({cause}), so this goes by what was fetched before."
+            )
+        };
+        let Ok(mut last) = tokio::time::timeout(limit, locks.fetch.lock()).await else {
+            return Some(note("another fetch is still under way".to_owned()));
+        };
         // Those who ask at once share one fetch.
-        if last.ended.is_none_or(|ended| ended < asked) || last.branch.as_deref() != branch {
-            let note = blocking(|| git.fetch("origin", branch, limit)).err().map(|cause| {
-                format!("Could not fetch from origin ({cause}), so this goes by what was fetched before.")
-            });
+        if last.ended.is_none_or(|ended| ended < asked) || last.wanted != wanted {
+            let fetched = blocking(|| git.fetch(&wanted.branches, wanted.tag.as_deref(), limit));
             *last =
-                LastFetch { ended: Some(Instant::now()), branch: branch.map(str::to_owned), note };
+                LastFetch { ended: Some(Instant::now()), wanted, note: fetched.err().map(note) };
         }
-        Ok(last.note.clone())
+        last.note.clone()
     }
 
     /// Returns a start point that needs no remote any more, and a note if the remote was out of reach.
@@ -69,33 +83,28 @@ impl Engine {
         if let Some(number) = point.pr {
             return Ok((self.fetch_pull_request(repository, git, point, number).await?, None));
         }
-        if !repository.is_trusted()
-            || !blocking(|| workbay_git::Repository::open(&repository.common_dir))?.has_origin()
-        {
+        if !can_fetch(repository) {
             return Ok((point.clone(), None));
         }
-        let branches = blocking(|| git.branches())?;
-        let (mut limit, default) =
-            (self.fetch_limit()?, branches.default_branch(repository.branch().as_deref()));
-        let branch = match (point.from.as_deref(), point.branch.as_deref()) {
-            (None, None) => default.as_deref(),
-            (_, Some(branch)) if branches.local(branch).is_some() => {
-                return Ok((point.clone(), None));
-            }
-            // It is a branch of origin's, or else a new one from the default branch.
-            (None, Some(_)) => None,
-            (Some(from), _) if blocking(|| git.commit_of(from))?.is_none() => {
+        let (branches, mut limit) = (blocking(|| git.branches())?, self.fetch_limit()?);
+        let (mut names, mut tag) = (Vec::from_iter(point.branch.clone()), None);
+        match point.from.as_deref() {
+            Some(from) if blocking(|| git.commit_of(from))?.is_none() => {
                 limit *= PATIENCE_FACTOR;
-                Some(from.trim_start_matches("origin/")).filter(|_| from.starts_with("origin/"))
+                names.push(from.to_owned());
+                tag = Some(from.to_owned()).filter(|name| workbay_git::is_ref_name(name));
             }
-            (Some(from), _) => {
-                match from.strip_prefix("origin/").filter(|it| branches.on_origin(it).is_some()) {
-                    Some(branch) => Some(branch),
-                    None => return Ok((point.clone(), None)),
-                }
-            }
-        };
-        Ok((point.clone(), self.fetch_within(repository, git, branch, limit).await?))
+            Some(from) => names.extend(from.starts_with("origin/").then(|| from.to_owned())),
+            None => {}
+        }
+        // What is held, and what is merged, goes by the default branch.
+        if point.from.is_none() || !names.is_empty() {
+            names.extend(branches.default_branch(repository.branch().as_deref()));
+        }
+        let names = names.iter().map(|name| name.trim_start_matches("origin/").to_owned());
+        let wanted =
+            Wanted { branches: names.filter(|it| workbay_git::is_ref_name(it)).collect(), tag };
+        Ok((point.clone(), self.fetch_within(repository, git, wanted, limit).await))
     }
 
     async fn fetch_pull_request(
@@ -124,17 +133,20 @@ impl Engine {
         let locks = self.locks_of(&repository.id);
         let _alone = locks.fetch.lock().await;
         blocking(|| {
-            let request = git.fetch_pull_request(number, limit)?;
+            let default = git.branches()?.default_branch(repository.branch().as_deref());
+            let request = git.fetch_pull_request(number, default.as_deref(), limit)?;
             let branches = git.branches()?;
             let on =
                 |branch: String, from| StartPoint { branch: Some(branch), from, pr: Some(number) };
-            let default = branches.default_branch(repository.branch().as_deref());
             // A branch of that name that lacks the latest commits would not be the pull request.
             let has_head = |name: &str| {
                 branches.local(name).map(|tip| git.is_ancestor(&request.head, tip) == Ok(true))
             };
-            let is_usable =
-                |name: &String| Some(name) != default.as_ref() && has_head(name) != Some(false);
+            let is_usable = |name: &String| {
+                Some(name) != default.as_ref()
+                    && has_head(name) != Some(false)
+                    && branches.on_origin(name) == Some(&request.head)
+            };
             if let Some(branch) = &point.branch {
                 return Ok(on(branch.clone(), Some(request.head)));
             }

@@ -5,6 +5,8 @@ use std::{fs, path::Path};
 use workbay_git::{Branches, Session, Start};
 use workbay_protocol::{Error, ErrorKind, IoContext, Result, WorkspaceKind, methods::StartPoint};
 
+use workbay_settings::Source;
+
 use crate::{
     Engine, files, names, new_id,
     registry::new_workspace,
@@ -26,6 +28,10 @@ pub(super) struct Draft {
     pub record: WorkspaceRecord,
     pub branch: String,
     pub start: Start,
+    /// The folders that its settings files are in.
+    pub settings_folders: Vec<String>,
+    /// It has a hook or a filter that is someone's unmerged work.
+    pub holds_git: bool,
 }
 
 impl Engine {
@@ -69,11 +75,42 @@ impl Engine {
             ..new_workspace(repository, name, WorkspaceKind::Managed, path)
         };
         let default_tips = branches.default_tips(repository.branch().as_deref());
+        let mut holds_git = false;
         if !default_tips.contains(&start.commit) {
             record.forks = git.forks_in(&start.commit, &default_tips)?;
-            record.held_git_files = held_git_files(git, repository, &start, &default_tips)?;
+            record.forks.extend(self.rewritten_forks(git, repository, &start.commit)?);
+            holds_git = self.holds_git_at(git, repository, &start.commit, wanted_branch)?;
+            let mut is_new = true;
+            for tip in branches.tips(&start.target) {
+                is_new = is_new && !git.is_ancestor(&start.commit, &tip)?;
+            }
+            record.brought_commit = is_new.then(|| start.commit.clone());
         }
-        Ok(Draft { record, branch, start })
+        let committed = Commit::open(repository, &start.commit)?;
+        let files = workbay_settings::file_names().filter(|name| committed.has(name));
+        let folders = files.filter_map(|name| Some(name.split_once('/')?.0.to_owned()));
+        let settings_folders = folders.collect();
+        Ok(Draft { record, branch, start, holds_git, settings_folders })
+    }
+
+    /// A fork's commits may have been rebased or amended in its workspace.
+    fn rewritten_forks(
+        &self,
+        git: &Session,
+        repository: &RepositoryRecord,
+        commit: &str,
+    ) -> Result<Vec<String>> {
+        let workspaces: Vec<_> =
+            self.model().stored.workspaces_of(&repository.id).cloned().collect();
+        let mut forks = Vec::new();
+        for workspace in workspaces.into_iter().filter(|it| !it.forks.is_empty()) {
+            if let Some(branch) = &workspace.own_branch
+                && git.is_ancestor(&format!("refs/heads/{branch}"), commit)?
+            {
+                forks.extend(workspace.forks);
+            }
+        }
+        Ok(forks)
     }
 
     fn choose_name(
@@ -143,26 +180,6 @@ impl Engine {
             ..Error::new(ErrorKind::Taken, message, hint)
         })
     }
-}
-
-/// The hooks and filters in the checkout itself that someone's unmerged commits have changed.
-fn held_git_files(
-    git: &Session,
-    repository: &RepositoryRecord,
-    start: &Start,
-    default_tips: &[String],
-) -> Result<Vec<String>> {
-    let paths = git.programs_in_checkout()?;
-    if paths.is_empty() {
-        return Ok(Vec::new());
-    }
-    let touches =
-        git.unmerged_touches(&start.commit, start.branch.as_deref(), default_tips, &paths)?;
-    let foreign = touches.into_iter().filter(|touch| touch.is_foreign && touch.is_in_history);
-    let files = foreign
-        .flat_map(|touch| touch.files)
-        .filter(|(_, blob)| !repository.approved.contains(blob));
-    Ok(files.map(|(path, _)| path).collect::<std::collections::BTreeSet<_>>().into_iter().collect())
 }
 
 fn name_from(title: &str) -> Result<String> {

@@ -24,10 +24,11 @@ impl Engine {
     pub async fn create(self, _: Caller, call: methods::Create) -> Result<Workspace> {
         let (repository, dir) = self.locate_repository(&call.place)?;
         let git = self.git(&repository).await?;
-        let session = blocking(|| git.at(&dir))?;
+        // `dir` gives the meaning of HEAD, and sparseness. Its hooks may be anyone's.
+        let session = blocking(|| git.at(&dir))?.without_hooks();
         let (point, offline) = self.fetch_base(&repository, &session, &call.start).await?;
         let worktrees = self.lock_worktrees(&repository.id).await;
-        let Draft { mut record, branch, start } =
+        let Draft { mut record, branch, start, holds_git, settings_folders } =
             blocking(|| self.draft(&session, &repository, call.title.as_deref(), &point)).map_err(
                 |mut error| {
                     error.hint.extend(offline.iter().map(|note| format!(" {note}")));
@@ -44,14 +45,17 @@ impl Engine {
 
         let made = self.begin(&id, Activity::Creating).and_then(|(busy, mut context)| {
             let copied = blocking(|| {
-                let git = git.trusting(context.trusts_git()).at(&dir)?;
-                git.register_worktree(&record.path, &branch, &start)?;
+                let git = git.trusting(context.may_trust_git() && !holds_git);
+                session.register_worktree(&record.path, &branch, &start)?;
                 let untracked =
-                    start.tracks_origin.then(|| git.track_origin(&branch).err()).flatten();
+                    start.tracks_origin.then(|| session.track_origin(&branch).err()).flatten();
                 drop(worktrees);
                 let (filled, candidates) = std::thread::scope(|scope| {
                     let candidates = scope.spawn(|| Candidates::find(repository.checkout()));
-                    (git.fill_worktree(&record.path, &start.commit), crate::joined(candidates))
+                    (
+                        git.fill_worktree(&record.path, &start.commit, &settings_folders),
+                        crate::joined(candidates),
+                    )
                 });
                 let notes = filled?.into_iter().chain(
                     untracked.map(|error| format!("{branch} has no upstream. {}", error.message)),

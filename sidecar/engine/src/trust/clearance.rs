@@ -63,13 +63,6 @@ impl Context {
     pub fn is_unapproved_fork(&self) -> bool {
         is_unapproved_fork(&self.repository, &self.workspace)
     }
-
-    /// Whether git may run the programs that the repository names, which may be files in it.
-    pub fn trusts_git(&self) -> bool {
-        self.repository.is_trusted()
-            && !self.is_unapproved_fork()
-            && self.workspace.held_git_files.is_empty()
-    }
 }
 
 pub(crate) fn is_unapproved_fork(
@@ -102,7 +95,7 @@ impl Engine {
         if !context.repository.is_trusted() {
             return Ok(Arc::default());
         }
-        let git = self.git_of(context).await?.offline();
+        let git = self.git(&context.repository).await?;
         blocking(|| self.find_clearance(&git, context))
     }
 
@@ -111,8 +104,9 @@ impl Engine {
         let (resolved, folder) = (&context.facts.settings, Folder(&context.workspace.path));
         let needs = Needs::of(&folder);
         let mut files = named::files(resolved, &needs, &folder);
-        for path in &context.workspace.held_git_files {
-            files.entry(path.clone()).or_default().push(Scope::Git);
+        let git = &git.clone().trusting(false);
+        for path in named::in_command(&self.git_paths(git, &context.repository)?, "", &folder) {
+            files.entry(path).or_default().push(Scope::Git);
         }
         let files = files.into_iter().filter_map(|(path, scopes)| {
             let key = asked::digest(&format!("{path}\0{}", self.digests.of(folder.0.join(&path))?));

@@ -55,7 +55,9 @@ fn item(item: &ReviewItem) -> String {
     let lines = item.text.trim_matches('\n').split('\n');
     let body: String = lines.map(|line| format!("│ {}\n", visible(line))).collect();
     let warning = item.warning.as_ref().map(|text| format!("⚠ {text}\n")).unwrap_or_default();
-    format!("{} ({})\n{body}{warning}", visible(&item.title), visible(&item.source))
+    let source = format!(" ({})", item.source);
+    let source = if item.title == format!("File {}", item.source) { "" } else { &source };
+    format!("{}{}\n{body}{warning}", visible(&item.title), visible(source))
 }
 
 /// An escape sequence or a change of writing direction could hide part of a command.

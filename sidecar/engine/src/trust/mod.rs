@@ -3,6 +3,7 @@
 mod asked;
 mod clearance;
 mod environment;
+mod git_programs;
 mod layout;
 mod named;
 mod plan;
@@ -12,11 +13,12 @@ mod unmerged;
 
 pub(crate) use clearance::{Clearance, Cleared, is_unapproved_fork, what_is_held};
 pub(crate) use environment::ApprovedEnvironment;
+pub(crate) use git_programs::GitPaths;
 pub(crate) use plan::{Plan, Verdict};
 use workbay_protocol::{Caller, Error, ErrorKind, Result, Review, RunStatus, Script, methods};
 
 use self::review::Offer;
-use crate::{Engine, blocking, files, model::Context, runs::Occasion};
+use crate::{Engine, blocking, files, runs::Occasion};
 
 /// Whether a script that would start by itself has to wait for trust.
 pub(crate) fn holds(trusted: bool, script: &Script) -> bool {
@@ -52,13 +54,7 @@ impl Engine {
         if let Some(before) = &offer.workspace {
             let context = self.look_at(before.id())?;
             self.clearance(&context).await?;
-            if before.is_unapproved_fork() {
-                let git = self.git_at(&context.repository, &context.repository.common_dir).await?;
-                blocking(|| {
-                    context.workspace.forks.iter().try_for_each(|head| git.unmark_fork(head))
-                })?;
-                fork = Some(before.id());
-            }
+            fork = before.is_unapproved_fork().then(|| before.id());
         }
 
         let shown = offer.keys.iter().cloned().collect();
@@ -87,15 +83,12 @@ impl Engine {
             let record = &mut stored.repositories[&repository.id];
             (record.trusted, record.identity) = (true, files::identity(&record.common_dir));
             record.approved.extend(keys.iter().cloned());
-            let Some(context) = workspace else { return Ok(()) };
-            for (key, value) in &repository.proposed {
+            for (key, value) in repository.proposed.iter().filter(|_| workspace.is_some()) {
                 // The user may have removed that override since.
                 _ = record.overrides.change(key, value.as_deref());
                 record.proposed.retain(|other, now| (other, &*now) != (key, value));
             }
-            stored
-                .workspace_mut(Context::id(context))
-                .map(|workspace| workspace.held_git_files.clear())
+            Ok(())
         })
     }
 

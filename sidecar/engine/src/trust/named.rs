@@ -36,8 +36,7 @@ pub(super) fn files(resolved: &Resolved, needs: &Needs, checkout: &dyn Source) -
         .run
         .iter()
         .map(|run| (ScriptKey::Run(run.id.clone()), &run.script, run.cwd.as_deref()));
-    for (key, script, cwd) in own.chain(runs).filter(|(_, script, _)| !script.origin.is_override())
-    {
+    for (key, script, cwd) in own.chain(runs) {
         for path in in_command(&script.command, cwd.unwrap_or_default(), checkout) {
             add(path, Scope::Script(key.clone()));
         }

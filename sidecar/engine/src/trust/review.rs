@@ -58,10 +58,7 @@ impl Engine {
         let workspace =
             self.locate(place).ok().filter(|it| start.is_none() && it.workspace.path == dir);
         let trusted = repository.is_trusted();
-        let git = self
-            .git(&repository)
-            .await?
-            .trusting(workspace.as_ref().map_or(trusted, Context::trusts_git));
+        let git = self.git(&repository).await?.trusting(false);
         let (mut items, mut keys, mut held) = (Vec::new(), Vec::new(), Vec::new());
         blocking(|| {
             let session = git.at(&dir)?;
@@ -93,7 +90,8 @@ impl Engine {
                 held.push(fork(&session, context)?);
                 keys.extend(context.workspace.forks.iter().cloned());
             }
-            let clearance = self.find_clearance(&git.clone().offline(), context)?;
+            self.read_git_paths(&session, &repository)?;
+            let clearance = self.find_clearance(&git, context)?;
             for one in clearance.held.iter().filter(|it| !(it.asked.is_private && caller.agent)) {
                 // A first review has shown every value whole.
                 held.extend((trusted || one.asked.is_file).then(|| difference(one, checkout)));
@@ -196,9 +194,9 @@ fn git_program(program: OwnProgram) -> ReviewItem {
 
 fn fork(git: &Session, context: &Context) -> Result<ReviewItem> {
     let default = git.branches()?.default_tips(context.repository.branch().as_deref()).pop();
-    let (head, files) = (git.commit_of("HEAD")?.unwrap_or_default(), default);
+    let head = git.commit_of("HEAD")?.unwrap_or_default();
     let files =
-        files.map(|default| git.compare(&head, &default)).transpose()?.unwrap_or_default().files;
+        default.map(|default| git.compare(&head, &default)).transpose()?.unwrap_or_default().files;
     let mut listed: Vec<_> = files.iter().take(MAX_FILES_LISTED).cloned().collect();
     listed.extend(
         (files.len() > listed.len()).then(|| format!("and {} more", files.len() - listed.len())),

@@ -21,6 +21,8 @@ use crate::{
 /// The settings are resolved at this many commits at most.
 const MAX_COMMITS_READ: usize = 200;
 
+const MAX_BYTES_COMPARED: u64 = 1 << 20;
+
 pub(super) enum Pending {
     Value(Asked),
     File { path: String, scopes: Vec<Scope> },
@@ -195,17 +197,7 @@ impl<'a> Unmerged<'a> {
         if !is_link && on_default.iter().any(|blob| self.objects.matches(blob, &file)) {
             return None;
         }
-        let foreign = self.touches.iter().filter(|touch| touch.is_foreign).flat_map(|touch| {
-            blobs(touch, &routes)
-                .filter(|blob| touch.is_in_history || self.objects.matches(blob, &file))
-        });
-        let is_open = |blob: &&String| {
-            !on_default.contains(blob)
-                && !self.context.repository.approved.contains(*blob)
-                && blob.contains(|digit| digit != '0')
-        };
-        let mut keys: Vec<_> = foreign.filter(is_open).cloned().collect();
-        keys.first()?;
+        let mut keys = self.keys_to_approve(&routes, &file, &on_default)?;
         keys.push(key.to_owned());
 
         let text_in = |source: &dyn Source| {
@@ -226,6 +218,61 @@ impl<'a> Unmerged<'a> {
         );
         Some(Held { asked: Asked { is_file: true, ..asked }, scopes, before, keys })
     }
+
+    /// `None` if nothing of someone else's is open. A review shows only the file as it is, so an
+    /// earlier version is approved as a part of this history, and never by itself.
+    fn keys_to_approve(
+        &self,
+        routes: &[String],
+        file: &Path,
+        on_default: &[String],
+    ) -> Option<Vec<String>> {
+        let (mut shown, mut history) = (Vec::new(), Vec::new());
+        for touch in self.touches.iter().filter(|touch| touch.is_foreign) {
+            let is_new =
+                |blob: &&String| !on_default.contains(blob) && blob.contains(|digit| digit != '0');
+            for blob in blobs(touch, routes).filter(is_new) {
+                shown.extend(self.objects.matches(blob, file).then(|| blob.clone()));
+                let is_taken_in =
+                    touch.is_in_history || self.has_lines_of(touch, blob, routes, file, on_default);
+                history.extend(is_taken_in.then(|| blob.clone()));
+            }
+        }
+        let is_approved = |key: &String| self.context.repository.approved.contains(key);
+        let history_key = asked::digest(&history.join(" "));
+        let is_closed = shown.iter().all(is_approved)
+            && (history.iter().all(is_approved) || is_approved(&history_key));
+        shown.push(history_key);
+        (!is_closed).then_some(shown)
+    }
+
+    /// Whether the file has every line that the commit adds. A cherry-pick, a squash or a patch brings
+    /// those in and leaves the commit out.
+    fn has_lines_of(
+        &self,
+        touch: &Touch,
+        blob: &str,
+        routes: &[String],
+        file: &Path,
+        on_default: &[String],
+    ) -> bool {
+        let read = |blob: &str| {
+            let is_small = self.objects.size(blob).is_some_and(|size| size < MAX_BYTES_COMPARED);
+            is_small.then(|| self.objects.read(blob).ok()).flatten().unwrap_or_default()
+        };
+        let parents = touch.parents.iter().flat_map(|parent| {
+            routes.iter().filter_map(|path| self.objects.blob_at(parent, Path::new(path)))
+        });
+        let before: Vec<_> =
+            parents.chain(on_default.iter().cloned()).map(|blob| read(&blob)).collect();
+        let (after, before) = (read(blob), before.join(&b'\n'));
+        let added = &lines(&after) - &lines(&before);
+        !added.is_empty() && added.is_subset(&lines(&std::fs::read(file).unwrap_or_default()))
+    }
+}
+
+fn lines(text: &[u8]) -> HashSet<&[u8]> {
+    text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|it| !it.is_empty()).collect()
 }
 
 /// What the commit gives to any of `paths`.
