@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { machineCommands } from "./commands/machine";
+import { previewCommands } from "./commands/previews";
 import { runCommands } from "./commands/runs";
 import { settingsCommands } from "./commands/settings";
 import { suggestionCommands } from "./commands/suggestions";
@@ -45,6 +46,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const commands = {
     ...workspaceCommands(sidecar, review, terminals, notices),
     ...runCommands(sidecar, review, terminals, notices),
+    ...previewCommands(sidecar),
     ...trustCommands(sidecar, review, notices),
     ...settingsCommands(sidecar),
     ...suggestionCommands(sidecar),

@@ -32,6 +32,7 @@ export class Notices implements vscode.Disposable {
     for (const workspace of this.sidecar.workspaces) {
       const isOurs = this.sidecar.isCurrent(workspace) || this.followed.has(workspace.id);
       const { id, title, state, setup, staleSetup } = workspace;
+      if (isOurs && state === "active") this.offerToFreePorts(workspace);
       if (!isOurs || state !== "active" || !setup) continue;
       const target = { workspace: id, script: "setup" };
       if (hasFailed(setup) && this.isNews(setup.instance)) {
@@ -63,6 +64,15 @@ export class Notices implements vscode.Disposable {
       void offer(vscode.window.showInformationMessage, message, actions, { workspace: current.id });
     }
     this.wasArchived = isArchived;
+  }
+
+  private offerToFreePorts({ id, runs }: Workspace): void {
+    for (const { script, instance, exit, id: name } of runs) {
+      if (!exit?.portHolder?.workspace || !this.isNews(instance)) continue;
+      const actions = { "Stop That and Run": "workbay.freePortAndRun" };
+      const message = `${name} failed: ${exit.portHolder.text}.`;
+      void offer(vscode.window.showErrorMessage, message, actions, { workspace: id, script });
+    }
   }
 
   /** True only the first time, across reloads too. */

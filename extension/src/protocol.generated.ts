@@ -78,9 +78,17 @@ export type ErrorKind = "usage" | "not-a-repository" | "no-commits" | "missing-f
 
 export type Event = { "kind": "state", state: State, } | { "kind": "output", text: string, } | { "kind": "ended", run: Run, } | { "kind": "detached" };
 
-export type Exit = { code: number | null, signal: number | null, reason: ExitReason, logTail: string, };
+export type Exit = { code: number | null, signal: number | null, reason: ExitReason,
+/**
+ * With what looks secret taken out.
+ */
+logTail: string,
+/**
+ * What became of the dependency that it was cancelled for.
+ */
+cause: string | null, portHolder: PortHolder | null, };
 
-export type ExitReason = "exited" | "signal" | "stopped" | "timed-out" | "setup-failed" | "not-started" | "sidecar-lost";
+export type ExitReason = "exited" | "signal" | "out-of-memory" | "stopped" | "timed-out" | "setup-failed" | "dependency-failed" | "not-started" | "sidecar-lost";
 
 export type Finding = { subject: string, ok: boolean, text: string, };
 
@@ -106,9 +114,21 @@ export type Place = { dir: string,
  */
 workspace: string | null, };
 
+export type PortHolder = { port: number,
+/**
+ * As `repository/name`, with `script`, if it is one of Workbay's runs and so may be stopped.
+ */
+workspace: string | null, script: ScriptKey | null, text: string, };
+
 export type Position = { line: number, column: number, };
 
-export type Preview = { name: string | null, url: string, };
+export type Preview = { name: string | null, url: string,
+/**
+ * For a run that listens: the same without the proxy.
+ */
+directUrl: string | null, };
+
+export type Ready = { http: string | null, port: string | null, log: string | null, };
 
 export type Repository = { id: string, name: string, root: string, trusted: boolean, workspaces: Array<Workspace>, };
 
@@ -144,7 +164,19 @@ instance: string, status: RunStatus,
 /**
  * The state in a few words, as every front end shows it.
  */
-summary: string, waitingFor: string | null, stopping: boolean, pid: number | null, ports: Array<number>, url: string | null, exit: Exit | null,
+summary: string, waitingFor: string | null, stopping: boolean, pid: number | null, ports: Array<number>,
+/**
+ * Its own address behind the proxy, once it listens.
+ */
+url: string | null,
+/**
+ * The same on the port that it listens on.
+ */
+directUrl: string | null,
+/**
+ * Says that it listens outside the workspace's ports.
+ */
+warning: string | null, exit: Exit | null,
 /**
  * The script has ended, and processes that it started are still running.
  */
@@ -164,7 +196,7 @@ icon: string | null, cwd: string | null,
 /**
  * For this script alone.
  */
-variables: Array<Variable>, readyTimeout: number, stopTimeout: number,
+variables: Array<Variable>, dependsOn: Array<string>, ready: Ready, readyTimeout: number, stopTimeout: number,
 /**
  * Where each field that is set came from, by its key in the file.
  */
@@ -272,6 +304,24 @@ written: Array<string>, };
 
 export type TerminalSize = { rows: number, cols: number, };
 
+export type Usage = {
+/**
+ * Its id.
+ */
+workspace: string,
+/**
+ * As `repository/name`.
+ */
+name: string, script: ScriptKey, processes: number, memoryBytes: number,
+/**
+ * Of one core.
+ */
+cpuPercent: number,
+/**
+ * Rounded, so that it seldom changes.
+ */
+summary: string, };
+
 export type Variable = { name: string,
 /**
  * `null` removes the variable from the environment.
@@ -365,6 +415,8 @@ onlyToolchains?: boolean, size?: TerminalSize, }, result: Run },
   "run/wait": { params: { place: Place, script: ScriptKey, }, result: Run },
   "run/stop": { params: { place: Place, script?: ScriptKey, all: boolean, }, result: Array<Run> },
   "run/logs": { params: { place: Place, script?: ScriptKey, lines?: number, }, result: Log },
+  "run/measure": { params: Record<symbol, never>, result: Array<Usage> },
+  "preview/find": { params: { place: Place, name?: string, }, result: Preview },
   "terminal/attach": { params: { place: Place, script?: ScriptKey, view: View, }, result: null },
   "terminal/viewer": { params: { pid: number, }, result: Viewed | null },
   "sidecar/status": { params: Record<symbol, never>, result: Sidecar },

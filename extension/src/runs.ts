@@ -43,7 +43,8 @@ export function defaultScript(workspace: Workspace): ScriptKey | undefined {
 
 /** A repository's address may be no valid URL. */
 export function hostOf(url: string): string {
-  return URL.canParse(url) ? new URL(url).host : url;
+  const host = URL.canParse(url) ? new URL(url).host : url;
+  return host.replace(/\.localhost:\d+$/, ".localhost");
 }
 
 export function isUsable(workspace: Workspace): boolean {

@@ -1,14 +1,22 @@
 import * as vscode from "vscode";
+import { Meter } from "./meter";
 import type { Row } from "./rows";
 import { repositoryRow } from "./sidebarRows";
 import type { Sidecar } from "./sidecar";
 
 export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  readonly onDidChangeTreeData: vscode.Event<void>;
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly meter: Meter;
+  private readonly listener: vscode.Disposable;
   readonly view: vscode.TreeView<Row>;
 
   constructor(private readonly sidecar: Sidecar) {
-    this.onDidChangeTreeData = sidecar.onDidChange;
+    const redraw = (): void => {
+      this.changed.fire();
+    };
+    this.listener = sidecar.onDidChange(redraw);
+    this.meter = new Meter(sidecar, () => this.view.visible, redraw);
     this.view = vscode.window.createTreeView("workbay.workspaces", { treeDataProvider: this });
   }
 
@@ -18,10 +26,12 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
 
   getChildren(row?: Row): Row[] {
     const { repositories, current } = this.sidecar.state;
-    return row ? (row.children?.() ?? []) : repositories.map((r) => repositoryRow(r, current));
+    return row
+      ? (row.children?.() ?? [])
+      : repositories.map((r) => repositoryRow(r, current, this.meter));
   }
 
   dispose(): void {
-    this.view.dispose();
+    for (const part of [this.view, this.meter, this.listener, this.changed]) part.dispose();
   }
 }

@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
+import type { Meter } from "./meter";
 import type { Repository, Run, ScriptKey, Workspace } from "./protocol.generated";
 import { actionRow, diagnosticRow, icon, type Row, tags } from "./rows";
 import {
   allRuns,
   defaultScript,
   hasFailed,
-  hostOf,
   isLive,
   isRunScript,
   isStoppable,
@@ -18,10 +18,12 @@ import { ownIcon } from "./scriptIcons";
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 
-export function repositoryRow(repository: Repository, current: string[]): Row {
+export function repositoryRow(repository: Repository, current: string[], meter: Meter): Row {
   const { id, name, root, trusted, workspaces } = repository;
   const rows = (state: Workspace["state"]): Row[] =>
-    workspaces.filter((w) => w.state === state).map((w) => workspaceRow(w, current.includes(w.id)));
+    workspaces
+      .filter((w) => w.state === state)
+      .map((w) => workspaceRow(w, current.includes(w.id), meter));
   const archived = workspaces.filter(({ state }) => state === "archived").length;
   const archive: Row = {
     item: {
@@ -53,7 +55,7 @@ export function repositoryRow(repository: Repository, current: string[]): Row {
   };
 }
 
-function workspaceRow(workspace: Workspace, isCurrent: boolean): Row {
+function workspaceRow(workspace: Workspace, isCurrent: boolean, meter: Meter): Row {
   const { id, title, name, branch, port, state, activity, missing, kind, changes } = workspace;
   const usable = isUsable(workspace);
   const script = defaultScript(workspace);
@@ -99,7 +101,7 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean): Row {
       }),
       collapsibleState: isLeaf ? None : Expanded,
     },
-    children: () => [...remarks, ...scripts.map((key) => scriptRow(workspace, key))],
+    children: () => [...remarks, ...scripts.map((key) => scriptRow(workspace, key, meter))],
   };
 }
 
@@ -110,9 +112,14 @@ function workspaceIcon(workspace: Workspace): vscode.ThemeIcon {
   return icon(shape, allRuns(workspace).some(isLive) ? "charts.green" : undefined);
 }
 
-function scriptRow(workspace: Workspace, script: ScriptKey): Row {
+function scriptRow(workspace: Workspace, script: ScriptKey, meter: Meter): Row {
   const run = runOf(workspace, script);
   const target = { workspace: workspace.id, script };
+  const usage = isStoppable(run) && meter.of(workspace.id, script);
+  const state =
+    run?.status === "ready" && run.ports[0] && !run.stopping
+      ? `port ${run.ports.join(", ")}`
+      : run?.summary;
   const isHeld = run?.status === "held";
   const command = isHeld ? "workbay.trust" : "workbay.showOutput";
   return {
@@ -120,7 +127,7 @@ function scriptRow(workspace: Workspace, script: ScriptKey): Row {
     item: {
       id: `${workspace.id}/${script}`,
       label: labelOf(script),
-      description: run?.url && !run.stopping ? hostOf(run.url) : run?.summary,
+      description: [state, usage].filter(Boolean).join(" · "),
       tooltip: `${labelOf(script)}: ${run?.summary ?? "not started"}`,
       iconPath: runIcon(run, ownIcon(workspace, script)),
       contextValue: tags({

@@ -32,7 +32,7 @@ export class Sidecar implements vscode.Disposable {
   );
 
   constructor(private readonly binFolder: string) {
-    this.program = path.join(binFolder, "workbay");
+    this.program = path.join(binFolder, process.platform === "win32" ? "workbay.exe" : "workbay");
   }
 
   get workspaces(): Workspace[] {

@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import { createRequire } from "node:module";
 import { cpus } from "node:os";
 import { dirname, join } from "node:path";
 import { program } from "../../scripts/lib/build.mjs";
+import { connectAddon } from "../support/addon.mjs";
 import { installMise, mise } from "../../scripts/lib/programs.mjs";
 import { CONDUCTOR, OWN, Sandbox, until, write } from "../support/sandbox.mjs";
 import { VITE_PROJECT } from "../support/vite.mjs";
@@ -87,17 +87,6 @@ async function lifeCycle({ files, rounds }) {
   } finally {
     await box.close();
   }
-}
-
-/** The extension's own route to the sidecar. */
-function connectAddon(box) {
-  const addon = join(box.dir, "workbay.node");
-  fs.copyFileSync(
-    join(dirname(program), `libworkbay_node.${process.platform === "darwin" ? "dylib" : "so"}`),
-    addon,
-  );
-  process.env.WORKBAY_HOME = box.home;
-  return createRequire(import.meta.url)(addon).connect(program);
 }
 
 async function firstInstruction() {

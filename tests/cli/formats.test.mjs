@@ -21,7 +21,10 @@ test("a Hoplite run gets the workspace's port, and its preview port wins among s
   });
   const { path, port } = await box.json("new", "one", "--wait");
   assert.equal(read(path, "out"), `[] ${port + 1}\n`);
-  assert.equal((await box.json("-w", "one", "run", "--wait")).url, `http://localhost:${port}`);
+  assert.equal(
+    (await box.json("-w", "one", "run", "--wait")).directUrl,
+    `http://localhost:${port}`,
+  );
   assert.equal((await box.failing("-w", "one", "check")).exit.code, 4);
 
   const command = `node server.cjs $PORT & exec node server.cjs ${port + 7}`;
@@ -29,7 +32,7 @@ test("a Hoplite run gets the workspace's port, and its preview port wins among s
   await box.json("settings", "set", "scripts.run.default.stop_timeout", "0");
   await box.json("-w", "one", "restart");
   const run = await box.runWhere("one", "default", ({ ports }) => ports.length === 2);
-  assert.equal(run.url, `http://localhost:${port + 7}`);
+  assert.equal(run.directUrl, `http://localhost:${port + 7}`);
 
   await box.json("settings", "set", "scripts.check.enabled", "false");
   const { message, hint } = await box.refused("not-found", ["check"]);
@@ -135,7 +138,7 @@ test("Codex sets up and Claude's file runs, each for its own kind, saved with CR
   const { items } = await box.json("-w", "one", "trust", "--yes");
   assert.ok(items.some(({ title }) => title === "Variable A"));
   const { url } = await box.json("-w", "one", "restart", "--wait");
-  assert.equal(url, `http://localhost:${port}/app`);
+  assert.match(url, /\.one\.app\.localhost:\d+\/app$/);
   assert.match(await box.logs("one"), /\/web \[own\]/);
   assert.equal(read(path, "out"), `${root} ${path}\n`);
   const env = await box.json("-w", "one", "env");
@@ -178,8 +181,12 @@ test("the default script starts after a setup that succeeds, with the files that
   assert.match(await box.logs("one"), /not found: .env.none.\nmade table pa\$\$ word\n/);
   const { previews, scripts } = await box.status("one");
   assert.deepEqual(previews, [
-    { name: "Docs", url: `http://localhost:${port + 1}/$HOME` },
-    { name: "dev", url: `http://localhost:${port}` },
+    { name: "Docs", url: `http://localhost:${port + 1}/$HOME`, directUrl: null },
+    {
+      name: "dev",
+      url: (await box.json("-w", "one", "open", "dev")).url,
+      directUrl: `http://localhost:${port}`,
+    },
   ]);
   assert.equal(scripts[0].icon, "globe");
   assert.ok(!JSON.stringify(await box.json("-C", root, "settings")).includes("pa$$"));

@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { exists, Sandbox, until, write } from "../support/sandbox.mjs";
+import { exists, read, Sandbox, until, write } from "../support/sandbox.mjs";
 import {
   archived,
   assertFresh,
@@ -62,9 +62,37 @@ if (!process.env.OWN_MOUNTS) {
     );
     t.diagnostic(stdout.split("ℹ tests")[0]);
     assert.equal(status, 0, stdout + stderr);
-    assert.match(stdout, /ℹ pass 5\n/);
+    assert.match(stdout, /ℹ pass 6\n/);
   });
 } else {
+  test("setup is repeated once after a full disk, and only if Workbay could make room", async (t) => {
+    const box = new Sandbox(t, { home: "disk/workbay" });
+    const disk = join(box.dir, "disk");
+    mount(box, disk, "size=12m");
+    const setup = "echo >> $SANDBOX/tries; head -c 2000000 /dev/zero > big.db";
+    await box.trustedRepository(
+      { ".workbay/settings.toml": `scripts = { setup = "${setup}", check = "seq 450000" }` },
+      { name: "disk/app" },
+    );
+    await box.json("check");
+    const { path } = await box.json("new", "one", "--wait");
+    const fill = () =>
+      box.shell(
+        disk,
+        `rm ${path}/big.db $SANDBOX/tries; cat /dev/zero >> filler || truncate -s -200k filler`,
+      );
+    fill();
+    await box.json("-w", "one", "setup", "--wait");
+    assert.equal(read(box.dir, "tries"), "\n\n");
+    assert.match(await box.logs("one", "setup"), /The disk was full. Workbay has freed 3/);
+    assert.match(await box.logs("root", "check"), /\n450000\n$/);
+
+    fill();
+    const { exit } = await box.failing("-w", "one", "setup", "--wait");
+    assert.equal(read(box.dir, "tries"), "\n");
+    assert.match(exit.logTail, /No space left on device/);
+  });
+
   test("a create on a full disk leaves nothing half made", (t) =>
     onAFullDisk(t, ["new", "one"], {
       async check(box) {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { script, SERVE, stranger } from "../support/servers.mjs";
 import {
   CONDUCTOR,
   exists,
@@ -10,10 +11,6 @@ import {
   Sandbox,
   until,
 } from "../support/sandbox.mjs";
-
-const SERVE = "node server.cjs $WORKBAY_PORT";
-const script = (id, command, more = "") =>
-  `[scripts.run.${id}]\ncommand = '''${command} '''\n${more}\n`;
 
 test("a run takes typing, follows the terminal's size, and hears Ctrl-C", async (t) => {
   const box = new Sandbox(t);
@@ -81,6 +78,7 @@ for (const [way, command] of Object.entries({
   plain: SERVE,
   "in the background": `${SERVE} & sleep 600 & wait`,
   "deaf to signals": `node -e 'process.on("SIGINT", () => {}); require("./server.cjs")' x $WORKBAY_PORT & wait`,
+  "double-forked": `(setsid ${SERVE} &); sleep 600`,
   "in its own session": `setsid -w ${SERVE}`,
   "double-forked with no environment, elsewhere": `(cd /; env -i setsid $(command -v node) $OLDPWD/server.cjs $WORKBAY_PORT &); sleep 600`,
 })) {
@@ -89,12 +87,11 @@ for (const [way, command] of Object.entries({
     box.repository({ [OWN]: script("dev", command, "stop_timeout = 1") });
     const { ports } = await box.json("run", "--wait");
     assert.ok(await page(ports[0]));
+    const bystander = await stranger(box, ports[0] + 1);
     const [stopped] = await box.json("stop");
     assert.deepEqual([stopped.status, stopped.spared, await page(ports[0])], ["stopped", [], null]);
-    assert.deepEqual(
-      box.processes().filter(({ command }) => !command.includes("sidecar")),
-      [],
-    );
+    assert.deepEqual(box.runningPids(), [bystander.child.pid]);
+    assert.equal(bystander.stdout, "up\n");
   });
 }
 

@@ -36,7 +36,7 @@ test("the main job, with `workbay` alone", async (t) => {
   gate.open();
   const run = await box.json("-C", first.path, "run", "--wait");
   assert.deepEqual(
-    [run.status, run.ports, run.url],
+    [run.status, run.ports, run.directUrl],
     ["ready", [first.port], `http://localhost:${first.port}`],
   );
 

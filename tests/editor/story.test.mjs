@@ -41,7 +41,7 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
   await first.status("run", "Run dev").click();
   await first.terminal(`listening on ${port}`).waitFor();
   await first.status("run", "Stop dev").waitFor();
-  await first.status("url", `localhost:${port}`).waitFor();
+  await first.status("url", "dev.fix-login.app.localhost").waitFor();
   await first.hasTabs("Setup", "Run dev");
   assert.equal(await page(port), "fix-login");
 
@@ -54,8 +54,8 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
   const other = await box.status("dark-mode");
   assert.deepEqual([await page(port), await page(other.port)], ["fix-login", "dark-mode"]);
   await second.page.close();
-  await main.row(`localhost:${port}`).waitFor();
-  await main.row(`localhost:${other.port}`).waitFor();
+  await main.row(`port ${port}`).waitFor();
+  await main.row(`port ${other.port}`).waitFor();
 
   // The server and its tab outlast a reload.
   const [{ pid }] = (await box.status("fix-login")).runs;
@@ -66,7 +66,7 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
 
   assert.equal((await box.status("fix-login")).runs[0].pid, pid);
   await first.showSidebar();
-  await first.row(`localhost:${other.port}`).waitFor();
+  await first.row(`port ${other.port}`).waitFor();
   await first.screenshot("running");
 
   await first.status("run", "Stop dev").click();

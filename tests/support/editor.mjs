@@ -13,7 +13,7 @@ const BROWSER_ARGUMENTS = [
   "--disable-background-networking",
   "--disable-component-update",
   "--disable-sync",
-  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE *.localhost",
 ];
 
 /** Makes a terminal's text and its tab part of the page. */
@@ -23,12 +23,7 @@ const READABLE_TERMINALS = {
   "terminal.integrated.tabs.hideCondition": "never",
 };
 
-/** Installs the packaged extension in a real VS Code, and opens the sandbox's repository. */
-export async function openEditor(box, settings = {}) {
-  const profile = join(box.dir, "profile");
-  settings = { ...READABLE_TERMINALS, ...settings };
-  const server = await startCodeServer({ vsix, profile, settings, env: box.env });
-  box.cleanups.push(server.stop);
+export async function openBrowser(box) {
   const browser = await chromium.launch({
     executablePath: findChromium(),
     args: BROWSER_ARGUMENTS,
@@ -36,6 +31,16 @@ export async function openEditor(box, settings = {}) {
   box.cleanups.push(() => browser.close());
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
   context.setDefaultTimeout(90_000);
+  return context;
+}
+
+/** Installs the packaged extension in a real VS Code, and opens the sandbox's repository. */
+export async function openEditor(box, settings = {}) {
+  const profile = join(box.dir, "profile");
+  settings = { ...READABLE_TERMINALS, ...settings };
+  const server = await startCodeServer({ vsix, profile, settings, env: box.env });
+  box.cleanups.push(server.stop);
+  const context = await openBrowser(box);
   box.cleanups.push(() =>
     Promise.all(context.pages().map((page, i) => new Window(page).screenshot(`last-${i}`))),
   );

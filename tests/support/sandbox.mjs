@@ -212,6 +212,13 @@ export class Sandbox {
       .flatMap(describe);
   }
 
+  /** All but the sidecar. */
+  runningPids() {
+    return this.processes().flatMap(({ pid, command }) =>
+      command.includes("sidecar") ? [] : [pid],
+    );
+  }
+
   async close() {
     for (const cleanup of this.cleanups.splice(0).reverse()) await cleanup();
     await this.run(["sidecar", "stop"], { cwd: this.dir });

@@ -33,10 +33,8 @@ export function runCommands(
     restart = false,
   ): Promise<void> {
     const place = placeOf(workspace);
-    if (script === "setup") {
-      if (workspace.kind === "root" && !(await confirmSetupInRoot())) return;
-      notices.follow(workspace);
-    }
+    if (script === "setup" && workspace.kind === "root" && !(await confirmSetupInRoot())) return;
+
     const begin = (): Promise<Run> => sidecar.call("run/start", { place, script, restart });
     const run = await begin().catch(async (error: unknown) => {
       if (failureOf(error)?.kind !== "untrusted") throw error;
@@ -46,6 +44,7 @@ export function runCommands(
       return script === "setup" && workspace.setup?.status === "held" ? workspace.setup : begin();
     });
     if (!run) return;
+    notices.follow(workspace);
     terminals.show(workspace, run.script);
   }
 
@@ -77,9 +76,13 @@ export function runCommands(
       terminals.show(workspace, "setup", { focus: true });
     }),
 
-    openUrl: inWorkspace(async (workspace, script) => {
-      const url = script ? runOf(workspace, script)?.url : await pickPreview(workspace);
-      if (url) await vscode.env.openExternal(vscode.Uri.parse(url));
+    freePortAndRun: inWorkspace(async (workspace, script) => {
+      const holder = script && runOf(workspace, script)?.exit?.portHolder;
+      if (holder && holder.workspace && holder.script) {
+        const place = { dir: workspace.path, workspace: holder.workspace };
+        await sidecar.call("run/stop", { place, script: holder.script, all: false });
+      }
+      await start(workspace, script);
     }),
 
     runMenu: inWorkspace(async (workspace) => {
@@ -108,18 +111,6 @@ async function pickRun(workspace: Workspace): Promise<ScriptKey | undefined> {
   if (scripts.length === 1) return scripts[0];
   const items = scripts.map((script) => ({ label: withoutIcons(labelOf(script)), script }));
   return (await vscode.window.showQuickPick(items, { placeHolder: "Script" }))?.script;
-}
-
-async function pickPreview({ previews, title }: Workspace): Promise<string | undefined> {
-  if (previews.length === 0)
-    throw new Error(`Nothing is listening in ${title}. Run a script first.`);
-  if (previews.length === 1) return previews[0]?.url;
-  const items = previews.map(({ name, url }) => ({
-    label: withoutIcons(name ?? url),
-    description: withoutIcons(name ? url : ""),
-    url,
-  }));
-  return (await vscode.window.showQuickPick(items, { placeHolder: "Page to open" }))?.url;
 }
 
 function menuItems(workspace: Workspace): MenuItem[] {

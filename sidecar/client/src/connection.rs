@@ -9,10 +9,8 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::{
-    io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
-    net::{
-        UnixStream,
-        unix::{OwnedReadHalf, OwnedWriteHalf},
+    io::{
+        AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, ReadHalf, WriteHalf,
     },
     sync::{mpsc, oneshot, watch},
 };
@@ -20,6 +18,8 @@ use workbay_protocol::{
     Error, ErrorKind, Result,
     methods::{Event, Input, Method},
 };
+
+use workbay_system::Stream;
 
 /// While it is not read, the sidecar sends no more.
 pub struct Events {
@@ -46,7 +46,7 @@ impl Events {
 }
 
 pub struct Client {
-    writer: tokio::sync::Mutex<OwnedWriteHalf>,
+    writer: tokio::sync::Mutex<Option<WriteHalf<Stream>>>,
     inbox: Inbox,
     next_id: AtomicU64,
 }
@@ -78,12 +78,12 @@ fn misunderstood(cause: impl std::fmt::Display) -> Error {
 }
 
 impl Client {
-    pub(crate) fn over(stream: UnixStream) -> (Self, Events) {
-        let (reader, writer) = stream.into_split();
+    pub(crate) fn over(stream: Stream) -> (Self, Events) {
+        let (reader, writer) = tokio::io::split(stream);
         let (inbox, (sender, queue)) = (Inbox::default(), mpsc::unbounded_channel());
         tokio::spawn(dispatch(BufReader::new(reader), inbox.clone(), sender));
         let events = Events { queue, inbox: inbox.clone() };
-        (Self { writer: writer.into(), inbox, next_id: AtomicU64::new(1) }, events)
+        (Self { writer: Some(writer).into(), inbox, next_id: AtomicU64::new(1) }, events)
     }
 
     pub async fn call<M: Method>(&self, params: M) -> Result<M::Output> {
@@ -109,7 +109,9 @@ impl Client {
     }
 
     pub async fn close(&self) {
-        _ = self.writer.lock().await.shutdown().await;
+        // A named pipe has no half to shut, so both are dropped.
+        self.inbox.send_modify(|waiting| waiting.has_ended = true);
+        self.writer.lock().await.take();
     }
 
     /// For a front end whose events have ended before it expected.
@@ -118,17 +120,34 @@ impl Client {
     }
 
     async fn send(&self, message: Value) -> Result<()> {
-        self.writer.lock().await.write_all(frame(&message).as_bytes()).await.map_err(|_| lost())
+        let mut writer = self.writer.lock().await;
+        writer
+            .as_mut()
+            .ok_or_else(lost)?
+            .write_all(frame(&message).as_bytes())
+            .await
+            .map_err(|_| lost())
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        self.inbox.send_modify(|waiting| waiting.has_ended = true);
     }
 }
 
 async fn dispatch(
-    mut reader: BufReader<OwnedReadHalf>,
+    mut reader: BufReader<ReadHalf<Stream>>,
     inbox: Inbox,
     events: mpsc::UnboundedSender<Event>,
 ) {
     let mut changes = inbox.subscribe();
-    while let Ok(body) = read_frame(&mut reader).await {
+    loop {
+        let body = tokio::select! {
+            body = read_frame(&mut reader) => body,
+            _ = changes.wait_for(|waiting| waiting.has_ended) => break,
+        };
+        let Ok(body) = body else { break };
         // A newer sidecar may have events that this client has no use for.
         let Ok(Message { id, params, result, error }) = serde_json::from_slice(&body) else {
             continue;
@@ -145,7 +164,9 @@ async fn dispatch(
         });
         // An answer may be behind any number of events, so a call in flight keeps us reading.
         _ = changes
-            .wait_for(|waiting| waiting.unread_events == 0 || !waiting.calls.is_empty())
+            .wait_for(|waiting| {
+                waiting.unread_events == 0 || !waiting.calls.is_empty() || waiting.has_ended
+            })
             .await;
     }
     inbox.send_modify(|waiting| {

@@ -3,11 +3,8 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tokio::{
-    io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader},
-    net::UnixStream,
-};
-use workbay_protocol::{IoContext, Result};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use workbay_protocol::Result;
 
 use crate::{
     Home,
@@ -23,10 +20,9 @@ pub async fn relay(
     mut output: impl AsyncWrite + Unpin,
 ) -> Result<()> {
     let (starter, _events) = connect(home, program).await?;
-    let socket = home.socket()?;
-    let stream = UnixStream::connect(&socket).await.context("connect to", &socket)?;
+    let stream = home.connect().await?.ok_or_else(crate::Client::lost)?;
     starter.close().await;
-    let (mut from_sidecar, mut to_sidecar) = stream.into_split();
+    let (mut from_sidecar, mut to_sidecar) = tokio::io::split(stream);
     let requests = async {
         let mut input = BufReader::new(input);
         let mut hello: Value = serde_json::from_slice(&read_frame(&mut input).await?)?;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use serde_json::json;
-use tokio::net::UnixStream;
+
 use workbay_protocol::{
     Caller, Error, ErrorKind, IoContext, PROTOCOL, Result,
     methods::{Greeting, SidecarStop},
@@ -70,7 +70,7 @@ pub(crate) fn caller() -> Caller {
 }
 
 async fn handshake(home: &Home) -> Result<Option<(Client, Events, Greeting)>> {
-    let Ok(stream) = UnixStream::connect(home.socket()?).await else { return Ok(None) };
+    let Some(stream) = home.connect().await? else { return Ok(None) };
     let (client, events) = Client::over(stream);
 
     let hello = json!({ "capabilities": {}, "initializationOptions": caller() });
@@ -94,7 +94,7 @@ async fn start(home: &Home, program: &Path) -> Result<()> {
     if home.is_chosen {
         command.env("WORKBAY_HOME", &home.dir);
     }
-    let mut child = command.spawn().context("start", program)?;
+    let mut child = workbay_system::daemon::spawn(&mut command).context("start", program)?;
     let (tell, told) = tokio::sync::oneshot::channel();
     // An editor outlives the sidecar, and would be left with a zombie.
     std::thread::spawn(move || {

@@ -5,6 +5,8 @@ use std::path::Path;
 use workbay_process::{login::Login, script_shell};
 use workbay_protocol::{Caller, Diagnosis, ErrorKind, Finding, Result, methods};
 
+use workbay_system::PATH_SEPARATOR;
+
 use crate::{Engine, blocking, model::Context, ports, trust::ApprovedEnvironment};
 
 fn finding(subject: &str, ok: bool, text: impl ToString) -> Finding {
@@ -76,6 +78,7 @@ impl Engine {
         findings.extend(toolchains.met.iter().map(|text| finding("Toolchain", true, text)));
         findings.extend(toolchains.unmet.iter().map(|text| finding("Toolchain", false, text)));
 
+        findings.push(self.proxy_finding());
         let block = ports::block(workspace.port.unwrap_or_default());
         findings.push(finding("Ports", true, format!("{}-{}", block.start, block.end - 1)));
         for port in
@@ -83,7 +86,13 @@ impl Engine {
         {
             let run = workspace.runs.iter().find(|run| run.ports.contains(&port));
             let holder = run.map(|run| format!("the run script {}", run.id));
-            let holder = holder.or_else(|| blocking(|| workbay_preview::holder_of(port)));
+            let seen = || {
+                blocking(workbay_preview::listening)
+                    .into_iter()
+                    .find(|it| it.address.port() == port)
+            };
+            let holder =
+                holder.or_else(|| seen().map(|it| format!("{} (pid {})", it.name, it.pid)));
             let text = format!(
                 "{port} is held by {}.",
                 holder.as_deref().unwrap_or("another user's process")
@@ -91,6 +100,21 @@ impl Engine {
             findings.push(finding("Ports", run.is_some(), text));
         }
         Ok(approved.over(&login.env, &toolchains)?.0.remove("PATH"))
+    }
+}
+
+impl Engine {
+    fn proxy_finding(&self) -> Finding {
+        let usual = self.usual_proxy_port();
+let port = self.model().proxy_port;
+        let text = match (port, usual) {
+            (None, _) => "No free port was found.".to_owned(),
+            (Some(port), Some(usual)) if port != usual => {
+                format!("On port {port}, not {usual}, until the sidecar starts with that free.")
+            }
+            (Some(port), _) => format!("On port {port}"),
+        };
+        finding("Previews", port.is_some() && usual.is_none_or(|it| Some(it) == port), text)
     }
 }
 
@@ -143,5 +167,5 @@ fn lay_out(findings: &[Finding], path: &str) -> String {
         let remark = if Path::new(folder).is_dir() { "" } else { " (does not exist)" };
         line(&finding(if index == 0 { "PATH" } else { "" }, true, format!("{folder}{remark}")))
     };
-    findings.iter().map(line).chain(path.split(':').enumerate().map(folder)).collect()
+    findings.iter().map(line).chain(path.split(PATH_SEPARATOR).enumerate().map(folder)).collect()
 }

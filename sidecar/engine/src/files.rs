@@ -1,43 +1,27 @@
 //! File operations that the life cycle is built from. None of them follows a link.
 
 use std::{
-    fs::{self, DirBuilder},
+    fs,
     io::{self, Write},
-    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink},
     path::Path,
 };
 
 use serde::{Serialize, de::DeserializeOwned};
-use workbay_protocol::{IoContext, Result};
+use workbay_protocol::{Error, IoContext, Result};
+
+use workbay_system::files as system;
+pub(crate) use workbay_system::files::{can_rename, mode, set_mode};
 
 pub(crate) fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
 pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path).context("create", path)
+    system::create_private_dir(path).context("create", path)
 }
 
 pub(crate) fn create_parent(path: &Path) -> Result<()> {
     path.parent().map_or(Ok(()), |parent| fs::create_dir_all(parent).context("create", parent))
-}
-
-/// Whether `path` can be renamed into `folder`. Only trying tells: two mounts may be one device.
-pub(crate) fn can_rename(path: &Path, folder: &Path) -> bool {
-    // Linux compares the mounts before it looks for the name. Other systems have no such mounts.
-    let absent = crate::new_id();
-    let attempt = fs::rename(path.with_file_name(&absent), folder.join(&absent));
-    let device = |path: &Path| path.metadata().map(|it| it.dev()).ok();
-    device(path) == device(folder)
-        && attempt.is_err_and(|error| error.kind() != io::ErrorKind::CrossesDevices)
-}
-
-pub(crate) fn mode(metadata: &fs::Metadata) -> u32 {
-    metadata.mode() & 0o7777
-}
-
-pub(crate) fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
-    fs::set_permissions(path, fs::Permissions::from_mode(mode))
 }
 
 /// Tells a folder from a later one at the same path.
@@ -45,7 +29,7 @@ pub(crate) fn identity(folder: &Path) -> Option<String> {
     let metadata = folder.metadata().ok()?;
     let born =
         metadata.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
-    Some(format!("{}-{}", metadata.ino(), born.unwrap_or_default().as_nanos()))
+    Some(format!("{}-{}", system::number(&metadata), born.unwrap_or_default().as_nanos()))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -74,10 +58,11 @@ pub(crate) fn write_json(
 
 /// For one of the user's own files, which keeps its mode and is never left half written.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mode = path.metadata().map_or(0o666, |metadata| mode(&metadata));
-    let mut builder = tempfile::Builder::new();
-    builder.permissions(fs::Permissions::from_mode(mode));
-    let mut file = builder.tempfile_in(path.parent().unwrap_or(path))?;
+    let create = |name: &Path| fs::File::create_new(name);
+    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
+    if let Ok(old) = path.metadata() {
+        set_mode(file.path(), mode(&old))?;
+    }
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
     Ok(file.persist(path).map(drop)?)
@@ -96,7 +81,25 @@ pub(crate) fn move_if_there(from: &Path, to: &Path) -> Result<()> {
         return Ok(());
     }
     create_parent(to)?;
-    fs::rename(from, to).context("move", from)
+    system::rename(from, to).or_else(|error| {
+        let is_busy = error.kind() == io::ErrorKind::ResourceBusy;
+        let holders = if is_busy { workbay_process::inside(from) } else { Vec::new() };
+        let holders: Vec<_> =
+            holders.iter().map(|it| format!("{} (pid {})", it.name, it.pid)).collect();
+        Err(error).context("move", from).map_err(|error| match holders.is_empty() {
+            true if is_busy => {
+                Error { hint: "Close what has it open, then try again.".to_owned(), ..error }
+            }
+            true => error,
+            false => Error {
+                hint: format!(
+                    "It is in use by {}. Close that, then try again.",
+                    holders.join(", ")
+                ),
+                ..error
+            },
+        })
+    })
 }
 
 pub(crate) fn remove_tree(path: &Path) -> Result<()> {
@@ -119,11 +122,11 @@ pub(crate) fn copy_entry(from: &Path, to: &Path) -> Result<bool> {
     }
     create_parent(to)?;
     let copied = if metadata.is_symlink() {
-        fs::read_link(from).and_then(|target| symlink(target, to))
+        system::copy_link(from, to)
     } else {
         // Build tools go by a file's time.
         reflink_copy::reflink_or_copy(from, to)
-            .and_then(|_| fs::File::open(to)?.set_modified(metadata.modified()?))
+            .and_then(|_| system::set_modified(to, metadata.modified()?))
             .and_then(|()| set_mode(to, mode(&metadata)))
     };
     copied.context("copy", from).map(|()| true)
@@ -137,7 +140,7 @@ pub(crate) fn is_obstructed(root: &Path, relative: &Path) -> bool {
 
 pub(crate) fn size_on_disk(folder: &Path) -> u64 {
     let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
-    entries.filter_map(|entry| entry.metadata().ok()).map(|it| it.blocks() * 512).sum()
+    entries.filter_map(|entry| entry.metadata().ok()).map(|it| system::size_on_disk(&it)).sum()
 }
 
 pub(crate) fn digest(path: &Path) -> Option<String> {

@@ -35,6 +35,10 @@ impl Layout {
         self.logs(workspace).join("runs.json")
     }
 
+    pub fn known_processes(&self, workspace: &str) -> PathBuf {
+        self.logs(workspace).join("processes.json")
+    }
+
     pub fn toolchains(&self, workspace: &str) -> PathBuf {
         self.logs(workspace).join("toolchains.json")
     }

@@ -17,6 +17,7 @@ mod lockfiles;
 mod model;
 mod names;
 mod ports;
+mod previews;
 mod queries;
 mod recover;
 mod registry;
@@ -109,6 +110,7 @@ impl Engine {
         let early = engine.clone();
         tokio::spawn(async move { early.login.get().await });
         engine.recover().await?;
+        engine.start_proxy();
         Ok(engine)
     }
 

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::{Mutex, PoisonError},
 };
@@ -26,8 +25,7 @@ pub(crate) struct Digests(Mutex<HashMap<PathBuf, ([i64; 4], String)>>);
 impl Digests {
     pub fn of(&self, file: PathBuf) -> Option<String> {
         let metadata = file.metadata().ok().filter(|metadata| metadata.is_file())?;
-        let stamp =
-            [metadata.ino() as i64, metadata.len() as i64, metadata.ctime(), metadata.ctime_nsec()];
+        let stamp = workbay_system::files::stamp(&metadata);
         let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, digest)) = known().get(&file).filter(|(then, _)| *then == stamp) {
             return Some(digest.clone());

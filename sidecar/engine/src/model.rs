@@ -34,6 +34,7 @@ pub(crate) struct Model {
     pub chores: usize,
     /// The size of the terminal last attached, as the best guess for the next run.
     pub terminal_size: TerminalSize,
+    pub proxy_port: Option<u16>,
     pub shutting_down: bool,
 }
 
@@ -71,6 +72,7 @@ impl Model {
             thinning: [].into(),
             chores: 0,
             terminal_size: TerminalSize::default(),
+            proxy_port: None,
             shutting_down: false,
         }
     }

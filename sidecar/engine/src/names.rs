@@ -84,6 +84,14 @@ pub(crate) fn slug(repository: &str, name: &str, id: &str) -> String {
     format!("{}_{:08x}", shorten(&words, MAX_SLUG - 9), number_from(id))
 }
 
+/// For a host name. A text that has to be changed for that gets an end of its own.
+pub(crate) fn host_label(text: &str) -> String {
+    match from_title(text) {
+        same if same == text && !same.is_empty() => same,
+        other => format!("{other}-{:08x}", number_from(text)).trim_start_matches('-').to_owned(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
@@ -107,6 +115,14 @@ mod tests {
             prop_assert!(name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-')));
             prop_assert!(name.len() <= MAX_NAME && !name.starts_with('-') && !name.ends_with('-'));
             prop_assert_eq!(from_title(&name), name);
+        }
+
+        #[test]
+        fn a_host_label_is_valid_and_its_own(text in "\\PC{0,100}") {
+            let label = host_label(&text);
+            prop_assert!(label.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-')));
+            prop_assert!((1..=63).contains(&label.len()) && !label.starts_with('-') && !label.ends_with('-'));
+            prop_assert_ne!(label, host_label(&format!("{text}_")));
         }
 
         #[test]

@@ -18,7 +18,12 @@ impl Engine {
         self.sweep_trash();
         let ids: Vec<_> = self.model().stored.workspaces.keys().cloned().collect();
         for id in ids {
-            let runs = Runs::load(&self.layout, &id);
+            let workspace = self.model().context(&id)?.workspace;
+            let (runs, had_processes) = Runs::load(&self.layout, &workspace);
+            if had_processes {
+                blocking(|| self.stop_survivors(&workspace));
+                runs.store(&self.layout, &id);
+            }
             let context = self.update(|model| {
                 model.runs.insert(id.clone(), runs);
                 model.context(&id)

@@ -22,6 +22,7 @@ const FORMAT: u64 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stored {
     format: u64,
+    pub proxy_port: Option<u16>,
     pub repositories: IndexMap<String, RepositoryRecord>,
     pub workspaces: IndexMap<String, WorkspaceRecord>,
 }
@@ -146,7 +147,12 @@ impl Stored {
             Some(Ok(stored)) => return Ok(stored),
             Some(Err(damage)) => damage,
             None => {
-                let fresh = Self { format: FORMAT, repositories: [].into(), workspaces: [].into() };
+                let fresh = Self {
+                    format: FORMAT,
+                    proxy_port: None,
+                    repositories: [].into(),
+                    workspaces: [].into(),
+                };
                 return Ok(Self::read(&backup)?.and_then(std::result::Result::ok).unwrap_or(fresh));
             }
         };

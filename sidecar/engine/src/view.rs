@@ -1,15 +1,14 @@
 //! The model as clients see it.
 
 use workbay_protocol::{
-    Caller, Preview, Repository, Run, RunMode, ScriptKey, ScriptSummary, State, Workspace,
-    WorkspaceKind, WorkspaceState,
+    Caller, Repository, ScriptKey, ScriptSummary, State, Workspace, WorkspaceKind, WorkspaceState,
 };
 
 use crate::{
     model::{Facts, Model},
     settings,
     store::{RepositoryRecord, WorkspaceRecord},
-    trust, variables,
+    trust,
 };
 
 impl Model {
@@ -67,8 +66,7 @@ impl Model {
         let [met, unmet] = toolchains.map_or([&[][..]; 2], |it| [&it.met, &it.unmet]);
         let is_setting_up = run(ScriptKey::Setup).is_some_and(|setup| setup.is_live());
         let runs: Vec<_> = all_runs.filter(|run| run.script.is_run()).cloned().collect();
-        let strays: Vec<_> =
-            runs.iter().filter_map(|run| stray_port_note(run, record, facts)).collect();
+        let strays: Vec<_> = runs.iter().filter_map(|run| run.warning.clone()).collect();
         let clearance = self.clearances.get(&record.id).map(|it| &**it);
         let is_fork = trust::is_unapproved_fork(repository, record);
         let archive_bytes = record.archive_bytes.filter(|_| saved.is_some());
@@ -117,28 +115,6 @@ impl Model {
         }
     }
 
-    fn previews(&self, record: &WorkspaceRecord, facts: &Facts, runs: &[Run]) -> Vec<Preview> {
-        let mut previews = facts.settings.previews.clone();
-        if !previews.is_empty()
-            && let Ok(context) = self.context(&record.id)
-        {
-            // Not the login's variables, which an address could carry off.
-            let env = variables::of_workspace(&context, false, Some("".as_ref()));
-            previews
-                .iter_mut()
-                .for_each(|preview| preview.url = variables::expand(&preview.url, &env));
-            previews.retain(|preview| record.port.is_some() || !preview.url.contains('$'));
-        }
-        let default = facts.settings.default_script();
-        let (first, others): (Vec<_>, Vec<_>) =
-            runs.iter().partition(|run| Some(&run.script) == default.as_ref());
-        for run in first.into_iter().chain(others) {
-            let url = run.url.clone().filter(|url| !previews.iter().any(|other| other.url == *url));
-            previews.extend(url.map(|url| Preview { name: Some(run.id.clone()), url }));
-        }
-        previews
-    }
-
     /// Whether every window should show the repository, and not only those that have it open.
     pub fn is_in_use(&self, repository: &RepositoryRecord) -> bool {
         let is_there = repository.common_dir.exists();
@@ -173,19 +149,4 @@ impl Model {
         let settings = context.map(|context| settings::as_seen_by(caller, &context));
         State { repositories: repositories.collect(), current: current.to_vec(), settings }
     }
-}
-
-/// A second workspace's copy of such a run would find the port taken.
-fn stray_port_note(run: &Run, record: &WorkspaceRecord, facts: &Facts) -> Option<String> {
-    let (resolved, first, port) = (&facts.settings, record.port?, run.ports.first()?);
-    let told = resolved.server(&run.script).map(|server| resolved.port_of(server, first));
-    let is_meant = |port: &u16| crate::ports::block(first).contains(port) || told == Some(*port);
-    (resolved.settings.run_mode == RunMode::Concurrent && !run.ports.iter().any(is_meant)).then(
-        || {
-            format!(
-                "{} listens on {port}, which is not this workspace's port. Pass it $WORKBAY_PORT.",
-                run.id
-            )
-        },
-    )
 }

@@ -22,3 +22,12 @@ pub(crate) fn size(bytes: u64) -> String {
         bytes => format!("{:.0} kB", bytes / 1e3),
     }
 }
+
+/// To two digits.
+pub(crate) fn rough_size(bytes: u64) -> String {
+    match bytes / 1_000_000 {
+        megabytes @ ..100 => format!("{} MB", megabytes.max(1)),
+        megabytes @ ..1000 => format!("{} MB", megabytes / 10 * 10),
+        _ => size(bytes),
+    }
+}

@@ -5,15 +5,14 @@ use std::{
     ffi::OsStr,
     fs::File,
     io::{self, Read, Seek, Write},
-    os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::{Command, Stdio},
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use rustix::process::{Pid, Signal, kill_process_group};
 use workbay_protocol::{Error, ErrorKind, IoContext, Result};
+use workbay_system::programs::Group;
 
 use crate::guard;
 
@@ -73,7 +72,9 @@ impl Git {
     }
 
     pub fn at(&self, dir: &Path) -> Result<Session> {
-        let config = vec![("checkout.workers".to_owned(), "0".to_owned())];
+        let long_paths = cfg!(windows).then_some(("core.longpaths", "true"));
+        let config = long_paths.into_iter().chain([("checkout.workers", "0")]);
+        let config = config.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
         let mut session = Session { git: self.clone(), dir: dir.to_owned(), config };
         if !self.trusted {
             let overrides = guard::overrides(&session.list_config()?);
@@ -153,17 +154,10 @@ impl Session {
                 .stdin(Stdio::null())
                 .stdout(stdout.try_clone()?)
                 .stderr(stderr.try_clone()?);
-            #[cfg(target_os = "linux")]
-            // SAFETY: the call is async-signal-safe.
-            unsafe {
-                command.pre_exec(|| {
-                    Ok(rustix::process::set_parent_process_death_signal(Some(Signal::TERM))?)
-                });
-            }
-            let mut child = command.process_group(0).spawn()?;
+            let mut group = Group::spawn(&mut command)?;
             let began = Instant::now();
             while began.elapsed() < limit {
-                if let Some(status) = child.try_wait()? {
+                if let Some(status) = group.0.try_wait()? {
                     let mut bytes = Vec::new();
                     stdout.rewind().and_then(|()| stdout.read_to_end(&mut bytes))?;
                     return Ok(Output {
@@ -177,12 +171,7 @@ impl Session {
                         .clamp(Duration::from_micros(500), Duration::from_millis(50)),
                 );
             }
-            // The first lets git remove its lock files.
-            for signal in [Signal::TERM, Signal::KILL] {
-                _ = kill_process_group(Pid::from_child(&child), signal);
-                std::thread::sleep(Duration::from_millis(50));
-            }
-            child.wait()?;
+            group.end()?;
             let stderr = format!("no answer within {} s", limit.as_secs());
             Ok(Output { success: false, stdout: Vec::new(), stderr })
         };

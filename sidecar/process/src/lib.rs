@@ -1,19 +1,25 @@
 //! Shells, the login environment, terminals, process trees and output. Knows no workspace.
 
-mod child;
-pub mod keeper;
+mod job;
 mod listening;
 pub mod login;
 mod output;
 mod own_program;
-mod shell;
-mod tree;
+#[cfg(unix)]
+mod unix;
+mod usage;
+#[cfg(windows)]
+mod windows;
 
-pub use child::{Ending, Process};
-pub use keeper::Job;
+pub use job::{Ending, Identity, Job, KEEPER_ARGUMENT, Territory};
 pub use listening::PortFinder;
 pub use output::{Console, LogFile, Viewer};
-pub use own_program::{close_inherited_files, helper_command};
-pub use shell::script_shell;
+#[cfg(unix)]
+use unix as platform;
+pub use usage::{Usage, identify, inside, measure};
+#[cfg(windows)]
+use windows as platform;
+
+pub use self::platform::{Process, Tree, helper_command, keep, script_shell, stop_survivors};
 
 pub type Environment = std::collections::BTreeMap<String, String>;

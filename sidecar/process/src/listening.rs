@@ -1,57 +1,46 @@
-//! Finds the ports that a script's own processes listen on.
+//! Finds where a script's own processes listen.
 
-use std::{collections::BTreeSet, fs, path::PathBuf};
+use std::{collections::BTreeSet, fs, net::SocketAddr, path::PathBuf};
 
-use crate::tree;
+use crate::Tree;
 
 /// Asked again and again while a script runs. Every call blocks.
 pub struct PortFinder {
-    keeper: u32,
+    tree: Tree,
     sockets: Option<BTreeSet<PathBuf>>,
     /// How many calls have found those same sockets.
     unchanged: u32,
-    ports: Vec<u16>,
+    addresses: Vec<SocketAddr>,
 }
 
 impl PortFinder {
-    pub(crate) fn new(keeper: u32) -> Self {
-        Self { keeper, sockets: Some(BTreeSet::new()), unchanged: 0, ports: Vec::new() }
+    pub fn new(tree: Tree) -> Self {
+        Self { tree, sockets: Some(BTreeSet::new()), unchanged: 0, addresses: Vec::new() }
     }
 
     /// Looking at every process on the machine is slow, so that waits for the sockets to change.
-    pub fn find(&mut self) -> &[u16] {
-        let sockets = sockets_below(self.keeper);
+    pub fn find(&mut self) -> &[SocketAddr] {
+        let pids = self.tree.pids();
+        let sockets = cfg!(target_os = "linux").then(|| sockets_of(&pids));
         let is_unchanged = sockets.is_some() && sockets == self.sockets;
         self.unchanged = if is_unchanged { self.unchanged + 1 } else { 0 };
         // A socket may start to listen long after it was opened, so it gets ever rarer looks.
         let is_due = self.unchanged == 0 || self.unchanged.is_power_of_two();
         if sockets.as_ref().is_some_and(BTreeSet::is_empty) {
-            self.ports.clear();
+            self.addresses.clear();
         } else if is_due {
-            let pids: Vec<_> = tree::members(self.keeper).iter().map(|member| member.pid).collect();
-            self.ports = workbay_preview::held_by(&pids).iter().map(|(port, _)| *port).collect();
-            self.ports.dedup();
+            let own = workbay_preview::listening().into_iter().filter(|it| pids.contains(&it.pid));
+            self.addresses = own.map(|it| it.address).collect();
+            self.addresses.dedup();
         }
         self.sockets = sockets;
-        &self.ports
+        &self.addresses
     }
 }
 
-/// The open sockets of a process's descendants; `None` where `/proc` does not list children.
-fn sockets_below(keeper: u32) -> Option<BTreeSet<PathBuf>> {
-    let entries = |folder: String| fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut unvisited =
-        vec![fs::read_to_string(format!("/proc/{keeper}/task/{keeper}/children")).ok()?];
-    let mut sockets = BTreeSet::new();
-    while let Some(children) = unvisited.pop() {
-        for pid in children.split_whitespace() {
-            let open = entries(format!("/proc/{pid}/fd")).flat_map(|fd| fs::read_link(fd.path()));
-            sockets.extend(open.filter(|target| target.to_string_lossy().starts_with("socket:")));
-            let threads = entries(format!("/proc/{pid}/task"));
-            unvisited.extend(
-                threads.flat_map(|thread| fs::read_to_string(thread.path().join("children"))),
-            );
-        }
-    }
-    Some(sockets)
+fn sockets_of(pids: &[u32]) -> BTreeSet<PathBuf> {
+    let open =
+        pids.iter().flat_map(|pid| fs::read_dir(format!("/proc/{pid}/fd"))).flatten().flatten();
+    let targets = open.flat_map(|fd| fs::read_link(fd.path()));
+    targets.filter(|target| target.to_string_lossy().starts_with("socket:")).collect()
 }

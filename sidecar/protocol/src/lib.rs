@@ -13,10 +13,12 @@ mod workspace;
 
 pub use doctor::{Diagnosis, Finding};
 pub use error::{Error, ErrorKind, IoContext, Result};
-pub use run::{Exit, ExitReason, Run, RunStatus, ScriptKey, SparedProcess, TerminalSize};
+pub use run::{
+    Exit, ExitReason, PortHolder, Run, RunStatus, ScriptKey, SparedProcess, TerminalSize, Usage,
+};
 pub use settings::{
-    Diagnostic, Entry, EntryGroup, EntryState, Origin, Position, Preview, RunMode, RunScript,
-    Script, Settings, Severity, Shadowed, Variable,
+    Diagnostic, Entry, EntryGroup, EntryState, Origin, Position, Preview, Ready, RunMode,
+    RunScript, Script, Settings, Severity, Shadowed, Variable,
 };
 pub use suggestion::{Suggestion, SuggestionKind, Suggestions};
 pub use trust::{Caller, Review, ReviewItem};
@@ -26,4 +28,4 @@ pub use workspace::{
 };
 
 /// Raised whenever a client and a sidecar of different numbers would misread each other.
-pub const PROTOCOL: u32 = 2;
+pub const PROTOCOL: u32 = 3;

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use ts_rs::TS;
 
 use crate::{
-    ArchivedMerged, Diagnosis, Imported, Loss, Place, Review, Run, ScriptKey, Settings, State,
-    Suggestions, TerminalSize, Workspace,
+    ArchivedMerged, Diagnosis, Imported, Loss, Place, Preview, Review, Run, ScriptKey, Settings,
+    State, Suggestions, TerminalSize, Usage, Workspace,
 };
 
 pub trait Method: Serialize + DeserializeOwned + Send + 'static {
@@ -96,6 +96,11 @@ methods! {
     /// Returns the runs that it stopped, once their processes are gone.
     "run/stop": Stop { place: Place, script: Option<ScriptKey>, all: bool } -> Vec<Run>;
     "run/logs": Logs { place: Place, script: Option<ScriptKey>, lines: Option<u32> } -> Log;
+
+    /// Takes a quarter of a second, if anything runs.
+    "run/measure": Measure {} -> Vec<Usage>;
+    /// `name` is a run script's, or one of `preview_urls`. Starts nothing.
+    "preview/find": FindPreview { place: Place, name: Option<String> } -> Preview;
 
     /// Starts the `Output` events for this connection, which `Detached` ends.
     "terminal/attach": Attach { place: Place, script: Option<ScriptKey>, view: View } -> ();

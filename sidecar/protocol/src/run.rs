@@ -70,7 +70,12 @@ pub struct Run {
     pub stopping: bool,
     pub pid: Option<u32>,
     pub ports: Vec<u16>,
+    /// Its own address behind the proxy, once it listens.
     pub url: Option<String>,
+    /// The same on the port that it listens on.
+    pub direct_url: Option<String>,
+    /// Says that it listens outside the workspace's ports.
+    pub warning: Option<String>,
     pub exit: Option<Exit>,
     /// The script has ended, and processes that it started are still running.
     pub background: bool,
@@ -95,7 +100,39 @@ pub struct Exit {
     pub code: Option<i32>,
     pub signal: Option<i32>,
     pub reason: ExitReason,
+    /// With what looks secret taken out.
     pub log_tail: String,
+    /// What became of the dependency that it was cancelled for.
+    pub cause: Option<String>,
+    pub port_holder: Option<PortHolder>,
+}
+
+/// Who has the port that a run failed to get.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct PortHolder {
+    pub port: u16,
+    /// As `repository/name`, with `script`, if it is one of Workbay's runs and so may be stopped.
+    pub workspace: Option<String>,
+    pub script: Option<ScriptKey>,
+    pub text: String,
+}
+
+/// What all the processes of one run use.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    /// Its id.
+    pub workspace: String,
+    /// As `repository/name`.
+    pub name: String,
+    pub script: ScriptKey,
+    pub processes: u32,
+    #[ts(type = "number")]
+    pub memory_bytes: u64,
+    /// Of one core.
+    pub cpu_percent: u32,
+    /// Rounded, so that it seldom changes.
+    pub summary: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -103,9 +140,11 @@ pub struct Exit {
 pub enum ExitReason {
     Exited,
     Signal,
+    OutOfMemory,
     Stopped,
     TimedOut,
     SetupFailed,
+    DependencyFailed,
     NotStarted,
     SidecarLost,
 }

@@ -71,9 +71,20 @@ pub struct Shadowed {
 
 /// A page to open in a browser.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Preview {
     pub name: Option<String>,
     pub url: String,
+    /// For a run that listens: the same without the proxy.
+    pub direct_url: Option<String>,
+}
+
+/// Each that is set must hold. With none, a run is ready when it listens.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Ready {
+    pub http: Option<String>,
+    pub port: Option<String>,
+    pub log: Option<String>,
 }
 
 /// Both count from 1, and columns are UTF-16 units.
@@ -128,6 +139,8 @@ pub struct RunScript {
     pub cwd: Option<String>,
     /// For this script alone.
     pub variables: Vec<Variable>,
+    pub depends_on: Vec<String>,
+    pub ready: Ready,
     pub ready_timeout: u32,
     pub stop_timeout: u32,
     /// Where each field that is set came from, by its key in the file.

@@ -91,6 +91,9 @@ fn run_scripts(merged: &Merged, runs: &[RunScript], passed_over: &PassedOver) ->
         entry.value.clone_from(&run.script.command);
         entry.remarks.extend((run.default && runs.len() > 1).then(|| "the default".to_owned()));
         entry.remarks.extend(run.hidden.then(|| "hidden".to_owned()));
+        entry.remarks.extend(
+            (!run.depends_on.is_empty()).then(|| format!("after {}", run.depends_on.join(", "))),
+        );
         entry.remarks.extend(run.cwd.iter().map(|cwd| format!("in {cwd}")));
     }
     for (id, command) in passed_over {

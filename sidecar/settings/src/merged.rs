@@ -109,6 +109,10 @@ pub(crate) struct RunFields {
     pub hide: Field<bool>,
     pub icon: Field<String>,
     pub available: Field<bool>,
+    pub depends_on: Field<Vec<String>>,
+    pub ready_http: Field<String>,
+    pub ready_port: Field<String>,
+    pub ready_log: Field<String>,
     pub ready_timeout: Field<u32>,
     pub stop_timeout: Field<u32>,
     pub variables: Variables,
@@ -188,6 +192,10 @@ impl RunFields {
         cover(&mut self.hide, higher.hide);
         cover(&mut self.icon, higher.icon);
         cover(&mut self.available, higher.available);
+        cover(&mut self.depends_on, higher.depends_on);
+        cover(&mut self.ready_http, higher.ready_http);
+        cover(&mut self.ready_port, higher.ready_port);
+        cover(&mut self.ready_log, higher.ready_log);
         cover(&mut self.ready_timeout, higher.ready_timeout);
         cover(&mut self.stop_timeout, higher.stop_timeout);
         cover_each(&mut self.variables, higher.variables);

@@ -29,6 +29,7 @@ pub fn resolve(overrides: &Overrides, files: &Files, machine: Machine) -> Resolv
 
     let ports = resolved::named_ports(&mut reader, &merged);
     let run = resolved::run_scripts(&merged);
+    let mistakes = crate::order::check(&mut reader, &merged, &run);
     let setup_format = merged.setup.in_effect().map(|setup| setup.layer.format());
     let copies_nothing = setup_format.is_some_and(|format| format.copies_its_own_files);
     let paths = files.0.iter().map(|(layer, file)| (layer.source().to_owned(), file.path.clone()));
@@ -49,6 +50,7 @@ pub fn resolve(overrides: &Overrides, files: &Files, machine: Machine) -> Resolv
     Resolved {
         settings,
         ports,
+        mistakes,
         include_globs: (merged.include_globs.map(|set| set.value))
             .or(copies_nothing.then(String::new)),
         auto_run: is(&merged.auto_run, true),

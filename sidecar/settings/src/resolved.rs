@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use workbay_protocol::{
-    Diagnostic, Entry, Error, ErrorKind, Origin, Preview, Result, RunScript, Script, ScriptKey,
-    Settings, Severity, Variable,
+    Diagnostic, Entry, Error, ErrorKind, Origin, Preview, Ready, Result, RunScript, Script,
+    ScriptKey, Settings, Severity, Variable,
 };
 
 use crate::{
@@ -35,6 +35,8 @@ pub struct Resolved {
     pub aliases: Vec<(&'static str, &'static str)>,
     /// By the id of their run script.
     pub servers: BTreeMap<String, Server>,
+    /// Likewise, the errors that stop only that script and those that depend on it.
+    pub mistakes: BTreeMap<String, String>,
 }
 
 pub(crate) fn script(command: Option<&Set<String>>) -> Option<Script> {
@@ -92,18 +94,29 @@ fn run_script(id: &str, run: &RunFields, default: bool) -> Option<RunScript> {
         ("hide", run.hide.as_ref().map(Set::origin)),
         ("icon", run.icon.as_ref().map(Set::origin)),
         ("available_in", run.available.as_ref().map(Set::origin)),
+        ("depends_on", run.depends_on.as_ref().map(Set::origin)),
+        ("ready.http", run.ready_http.as_ref().map(Set::origin)),
+        ("ready.port", run.ready_port.as_ref().map(Set::origin)),
+        ("ready.log", run.ready_log.as_ref().map(Set::origin)),
         ("ready_timeout", run.ready_timeout.as_ref().map(Set::origin)),
         ("stop_timeout", run.stop_timeout.as_ref().map(Set::origin)),
     ];
     let origins = origins.into_iter().filter_map(|(key, origin)| Some((key.to_owned(), origin?)));
+    let text = |field: &Option<Set<String>>| field.as_ref().map(|set| set.value.clone());
     Some(RunScript {
         id: id.to_owned(),
         script,
         default,
         hidden: is(&run.hide, true),
-        icon: run.icon.as_ref().map(|set| set.value.clone()),
-        cwd: run.cwd.as_ref().map(|set| set.value.clone()),
+        icon: text(&run.icon),
+        cwd: text(&run.cwd),
         variables: variables(&run.variables),
+        depends_on: run.depends_on.as_ref().map(|set| set.value.clone()).unwrap_or_default(),
+        ready: Ready {
+            http: text(&run.ready_http),
+            port: text(&run.ready_port),
+            log: text(&run.ready_log),
+        },
         ready_timeout: run.ready_timeout.as_ref().map_or(READY_TIMEOUT, |set| set.value),
         stop_timeout: run.stop_timeout.as_ref().map_or(STOP_TIMEOUT, |set| set.value),
         origins: origins.collect(),
@@ -142,8 +155,11 @@ impl Resolved {
     }
 
     fn refuse_errors_in(&self, matters: impl Fn(Layer) -> bool) -> Result<()> {
-        let stops =
-            |d: &&Diagnostic| d.severity == Severity::Error && matters(Layer::named(&d.file));
+        let stops = |d: &&Diagnostic| {
+            d.severity == Severity::Error
+                && !self.mistakes.values().any(|it| *it == d.message)
+                && matters(Layer::named(&d.file))
+        };
         let Some(broken) = self.settings.diagnostics.iter().find(stops) else { return Ok(()) };
         let hint = match &broken.path {
             Some(path) => format!("Fix {}, then try again.", path.display()),

@@ -70,7 +70,7 @@ struct ByTarget {
 #[schemars(untagged)]
 enum Run {
     ById(BTreeMap<String, TextOr<RunScript>>),
-    Single(TextOr<RunScript>),
+    Single(Box<TextOr<RunScript>>),
 }
 
 #[derive(JsonSchema)]
@@ -90,7 +90,11 @@ struct RunScript {
     icon: Option<String>,
     /// Where it is offered. Default: everywhere.
     available_in: Option<OneOrMany<Target>>,
-    /// Seconds that anything waits for it to listen. Default: 60.
+    /// Run scripts that are started first, and are ready or have exited with 0 before this one starts.
+    depends_on: Option<OneOrMany<String>>,
+    /// When it counts as ready. Each key that is set must hold. Default: once it listens.
+    ready: Option<Ready>,
+    /// Seconds that anything waits for it to be ready. Default: 60.
     ready_timeout: Option<Seconds>,
     /// Seconds between SIGINT and SIGKILL. Default: 5.
     stop_timeout: Option<Seconds>,
@@ -101,6 +105,17 @@ struct RunScript {
 struct Options {
     /// The folder that it runs in, from the workspace's. `$VAR` is expanded.
     cwd: Option<String>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+struct Ready {
+    /// A path, such as `/health`, that its server answers with a success or a redirect.
+    http: Option<String>,
+    /// A name from `[ports]` that it listens on. Its preview is on that port.
+    port: Option<String>,
+    /// A regular expression that a line of its output matches.
+    log: Option<String>,
 }
 
 #[derive(JsonSchema)]

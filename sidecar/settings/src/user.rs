@@ -16,6 +16,7 @@ pub struct UserSettings {
     pub archive_timeout_seconds: u64,
     /// With 0, only a pull request is fetched.
     pub fetch_timeout_seconds: u64,
+    pub preview_port: Option<std::num::NonZeroU16>,
 }
 
 impl Default for UserSettings {
@@ -26,6 +27,7 @@ impl Default for UserSettings {
             idle_exit_seconds: 600,
             archive_timeout_seconds: 120,
             fetch_timeout_seconds: 10,
+            preview_port: None,
         }
     }
 }

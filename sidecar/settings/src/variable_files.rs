@@ -38,3 +38,22 @@ impl VariableFiles {
         Ok((variables, missing))
     }
 }
+
+/// What the `.env*` files at the top of a checkout hold, which an app may read by itself.
+pub fn dotenv_values(checkout: &Path) -> Vec<(String, String)> {
+    let (folder, mut values) = (Folder(checkout), Vec::new());
+    let is_real = |name: &String| {
+        name.starts_with(".env") && !name.contains("example") && !name.contains("sample")
+    };
+    for text in folder
+        .names()
+        .into_iter()
+        .filter(is_real)
+        .filter_map(|name| folder.file(&name)?.text().ok())
+    {
+        deno_dotenv::parse_env_content_hook(&text, &mut |name, value| {
+            values.push((name.to_owned(), value.to_owned()))
+        });
+    }
+    values
+}

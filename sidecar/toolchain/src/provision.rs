@@ -13,6 +13,8 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
+use workbay_system::PATH_SEPARATOR;
+
 use crate::{
     Need, Needs,
     mise::{self, Mise},
@@ -75,7 +77,7 @@ impl Provided {
         env.extend(self.variables.clone());
         let path: Vec<_> = self.folders.iter().chain(env.get("PATH")).map(String::as_str).collect();
         if !self.folders.is_empty() {
-            env.insert("PATH".to_owned(), path.join(":"));
+            env.insert("PATH".to_owned(), path.join(PATH_SEPARATOR));
         }
     }
 }
@@ -92,7 +94,7 @@ impl Request {
         env.retain(|name, _| !name.starts_with("__MISE_"));
         // mise trusts by path, and would ask about each new workspace.
         let trusted = env.get(TRUSTED).cloned().into_iter().chain([checkout.display().to_string()]);
-        env.insert(TRUSTED.to_owned(), trusted.collect::<Vec<_>>().join(":"));
+        env.insert(TRUSTED.to_owned(), trusted.collect::<Vec<_>>().join(PATH_SEPARATOR));
         env.insert("MISE_AUTO_INSTALL".to_owned(), "0".to_owned());
         if !self.may_install {
             env.insert("MISE_OFFLINE".to_owned(), "1".to_owned());
@@ -216,9 +218,9 @@ fn obtain(
 fn take_environment(provided: &mut Provided, mut env: Environment, login_path: &str) {
     let path = env.remove("PATH").unwrap_or_default();
     let is_added = |folder: &&str| {
-        !login_path.split(':').any(|own| own == *folder)
+        !login_path.split(PATH_SEPARATOR).any(|own| own == *folder)
             || provided.installs.iter().any(|install| Path::new(folder).starts_with(install))
     };
-    provided.folders = path.split(':').filter(is_added).map(str::to_owned).collect();
+    provided.folders = path.split(PATH_SEPARATOR).filter(is_added).map(str::to_owned).collect();
     provided.variables.extend(env);
 }

@@ -45,6 +45,8 @@ impl Engine {
             Verdict::NoSuchScript => return Err(no_such_script(&context, Some(&key))),
         };
 
+        let dependencies = self.plan_dependencies(&context, &key, caller).await?;
+
         // What an earlier setup left in the background stays; a run script's makes way.
         let (in_the_way, is_setup) = (self.model().run(id, &key).cloned(), key == ScriptKey::Setup);
         if let Some(run) = in_the_way
@@ -62,7 +64,9 @@ impl Engine {
             intro,
             ..Launch::new(plan)
         };
-        self.launch(&context, launch)?;
+        for launch in dependencies.into_iter().chain([launch]) {
+            self.launch(&context, launch)?;
+        }
         if runs_setup_script {
             self.auto_run(&context, false).await;
         }
@@ -113,7 +117,7 @@ impl Engine {
 impl Model {
     /// The script that a call to stop or view means. Unnamed, it is the default one, unless
     /// another is the only one running.
-    pub(super) fn script_in_question(
+    pub(crate) fn script_in_question(
         &self,
         context: &Context,
         named: Option<ScriptKey>,

@@ -3,17 +3,13 @@
 use std::{sync::Arc, time::Duration};
 
 use tokio::sync::Notify;
-use workbay_process::{Console, Ending, Job, PortFinder, Process, login::Login};
+use workbay_process::{Console, Ending, Job, Process, login::Login};
 use workbay_protocol::{
     Error, ErrorKind, Exit, ExitReason, Run, RunStatus, ScriptKey, SparedProcess,
 };
 
-use super::{Runs, launch::Launch, readiness, records};
-use crate::{Engine, blocking, model::Context};
-
-pub(super) const CTRL_C: i32 = 2;
-
-const COMMAND_NOT_FOUND: i32 = 127;
+use super::{Owner, Runs, launch::Launch, readiness::Lookouts, records};
+use crate::{Engine, model::Context};
 
 pub(super) struct Driver {
     pub engine: Engine,
@@ -22,11 +18,26 @@ pub(super) struct Driver {
     pub launch: Launch,
     pub console: Arc<Console>,
     pub stop: Arc<Notify>,
+    pub look_again: Arc<Notify>,
+}
+
+type Started = (Process, Job, Lookouts);
+
+/// What became of the processes that outlived the script.
+enum Leftovers {
+    Kept(Box<Process>),
+    Spared(Vec<SparedProcess>),
+}
+
+async fn stopped(process: &mut Process) -> Vec<SparedProcess> {
+    process.stop();
+    process.gone().await
 }
 
 /// Why a script never started.
 pub(super) enum NoStart {
-    Cancelled(ExitReason),
+    /// With the cause, if that is another script.
+    Cancelled(ExitReason, Option<String>),
     Refused(Error),
 }
 
@@ -49,45 +60,76 @@ impl Driver {
         self.with_runs(|runs| runs.change(&self.instance, change));
     }
 
+    pub fn with_owner(&self, change: impl FnOnce(&mut Owner)) {
+        let mut model = self.engine.model();
+        let mut owners =
+            model.runs.get_mut(self.context.id()).into_iter().flat_map(|it| &mut it.owners);
+        _ = owners.find(|owner| owner.instance == self.instance).map(change);
+    }
+
     pub fn store(&self) {
         let id = self.context.id();
         self.engine.model().runs.get(id).inspect(|runs| runs.store(&self.engine.layout, id));
     }
 
-    fn exit(&self, reason: ExitReason) -> Exit {
-        blocking(|| records::exit(&self.engine.layout, self.context.id(), &self.instance, reason))
+    pub async fn drive(self) {
+        let (exit, spared) = match self.run_script().await {
+            Ok((exit, Leftovers::Spared(spared))) => (exit, spared),
+            Ok((exit, Leftovers::Kept(mut process))) => {
+                let spared = self.follow_leftovers(&mut process, &exit).await;
+                (exit, spared)
+            }
+            Err(no_start) => (self.explain(no_start).await, Vec::new()),
+        };
+        self.finish(exit, spared);
     }
 
-    pub async fn drive(self) {
-        let turn = tokio::select! {
+    async fn run_script(&self) -> Result<(Exit, Leftovers), NoStart> {
+        let login = self.unless_stopped(self.wait_for_turn()).await??;
+        let (exit, mut leftovers) = self.supervise(self.spawn(&login).await?).await;
+        let is_failed_setup = *self.key() == ScriptKey::Setup
+            && exit.reason == ExitReason::Exited
+            && exit.code != Some(0);
+        if !is_failed_setup || !matches!(self.unless_stopped(self.make_room()).await, Ok(true)) {
+            return Ok((exit, leftovers));
+        }
+        if let Leftovers::Kept(process) = &mut leftovers {
+            stopped(process).await;
+        }
+        Ok(self.supervise(self.spawn(&login).await?).await)
+    }
+
+    /// The Stop stays due, for whatever is waited for next.
+    async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T, NoStart> {
+        tokio::select! {
             biased;
-            () = self.stop.notified() => Err(NoStart::Cancelled(ExitReason::Stopped)),
-            turn = self.wait_for_turn() => turn,
-        };
-        let started = match turn {
-            Ok(login) => self.spawn(&login).await,
-            Err(no_start) => Err(no_start),
-        };
-        match started {
-            Ok((process, job)) => self.supervise(process, &job).await,
-            Err(NoStart::Cancelled(reason)) => {
-                self.put_back_changes().await;
-                self.finish(self.exit(reason), Vec::new());
+            () = self.stop.notified() => {
+                self.stop.notify_one();
+                Err(NoStart::Cancelled(ExitReason::Stopped, None))
             }
-            Err(NoStart::Refused(error)) => {
-                self.console.say(&error.to_string());
-                self.put_back_changes().await;
-                self.with_runs(|runs| {
-                    if let Some(slot) = runs.slots.get_mut(self.key()) {
-                        slot.refusal = Some(error);
-                    }
-                });
-                self.finish(self.exit(ExitReason::NotStarted), Vec::new());
-            }
+            done = work => Ok(done),
         }
     }
 
-    async fn spawn(&self, login: &Login) -> Result<(Process, Job), NoStart> {
+    async fn explain(&self, no_start: NoStart) -> Exit {
+        let (reason, cause) = match no_start {
+            NoStart::Cancelled(reason, cause) => (reason, cause),
+            NoStart::Refused(error) => {
+                self.console.say(&error.to_string());
+                self.with_runs(|runs| {
+                    runs.slots
+                        .get_mut(self.key())
+                        .into_iter()
+                        .for_each(|slot| slot.refusal = Some(error.clone()))
+                });
+                (ExitReason::NotStarted, None)
+            }
+        };
+        self.put_back_changes().await;
+        Exit { cause, ..self.exit_with(reason, &Default::default()) }
+    }
+
+    async fn spawn(&self, login: &Login) -> Result<Started, NoStart> {
         login.problem.iter().for_each(|problem| self.console.say(problem));
         let (approved, is_setup) =
             (self.launch.plan.environment(), *self.key() == ScriptKey::Setup);
@@ -98,7 +140,7 @@ impl Driver {
         let (id, stop) = (self.context.id(), self.stop.notified());
         let toolchains =
             self.engine.provide(id, approved, &login.env, &self.console, is_setup, stop).await;
-        let toolchains = toolchains.map_err(|_| NoStart::Cancelled(ExitReason::Stopped))?;
+        let toolchains = toolchains.map_err(|_| NoStart::Cancelled(ExitReason::Stopped, None))?;
         let (mut job, notice) =
             self.launch.plan.job(&login.env, &toolchains, self.engine.layout.keepers_lock())?;
         notice.iter().for_each(|notice| self.console.say(notice));
@@ -106,31 +148,30 @@ impl Driver {
             job.env.extend([self.engine.take_safety_copy(&self.context).await?]);
             let model = self.engine.model();
             if model.run(self.context.id(), self.key()).is_some_and(|run| run.stopping) {
-                return Err(NoStart::Cancelled(ExitReason::Stopped));
+                return Err(NoStart::Cancelled(ExitReason::Stopped, None));
             }
         }
+        let lookouts = self.post_lookouts(&job.command);
         let process = Process::spawn(&job, Arc::clone(&self.console)).await.map_err(|error| {
             let message =
                 format!("Could not start {} in {}: {error}.", self.key(), job.shell.display());
             Error::new(ErrorKind::Io, message, "Check the command and the shell, then try again.")
         })?;
         tracing::info!(workspace = self.context.workspace.name, script = %self.key(), pid = process.pid(), "started");
+        self.with_owner(|owner| owner.tree = Some(process.tree()));
         self.change(|run| {
             (run.status, run.pid, run.waiting_for) =
                 (RunStatus::Running, Some(process.pid()), None);
         });
         self.store();
-        Ok((process, job))
+        Ok((process, job, lookouts))
     }
 
-    async fn supervise(&self, mut process: Process, job: &Job) {
-        let (ending, interruption) = self.until_exit(&mut process).await;
-        let natural = match ending.signal {
-            None => ExitReason::Exited,
-            Some(CTRL_C) => ExitReason::Stopped,
-            Some(_) => ExitReason::Signal,
-        };
-        let reason = interruption.unwrap_or(natural);
+    /// Returns how it ended, and its process if that has to be followed further.
+    async fn supervise(&self, (mut process, job, lookouts): Started) -> (Exit, Leftovers) {
+        let (ending, interruption) = self.until_exit(&mut process, lookouts).await;
+        self.with_owner(|owner| owner.server = None);
+        let reason = self.reason_for(&process, &ending, interruption);
         // A setup, or a script that succeeds, may have started a service on purpose.
         let keeps_leftovers = ending.leftovers
             && interruption.is_none()
@@ -139,83 +180,50 @@ impl Driver {
                 ScriptKey::Run(_) => ending.code == Some(0),
                 ScriptKey::Check | ScriptKey::Archive => false,
             };
-        let mut spared = Vec::new();
-        if !keeps_leftovers {
-            process.stop();
-            spared = process.gone().await;
-        }
+        let leftovers = match keeps_leftovers {
+            true => Leftovers::Kept(process.into()),
+            false => Leftovers::Spared(stopped(&mut process).await),
+        };
         self.put_back_changes().await;
-        if reason == ExitReason::Exited {
-            self.explain_missing_command(ending.code, job);
-            if *self.key() == ScriptKey::Setup
-                && self.launch.plan.has_script()
-                && ending.code == Some(0)
-            {
-                self.engine.setup_has_succeeded(&self.context);
-            }
+        if *self.key() == ScriptKey::Setup
+            && self.launch.plan.has_script()
+            && (reason, ending.code) == (ExitReason::Exited, Some(0))
+        {
+            self.engine.setup_has_succeeded(&self.context);
         }
-        let exit = Exit { code: ending.code, signal: ending.signal, ..self.exit(reason) };
-        if keeps_leftovers {
-            self.change(|run| {
-                records::end(run, exit.clone());
-                run.background = true;
-            });
-            self.store();
-            self.console.end();
-            spared = tokio::select! {
-                spared = process.gone() => spared,
-                () = self.stop.notified() => {
-                    process.stop();
-                    process.gone().await
-                }
-            };
-        }
-        self.finish(exit, spared);
+        (self.report(reason, &ending, &job), leftovers)
     }
 
-    /// With no `set -e`, the script may have gone on to fail in another way.
-    fn explain_missing_command(&self, code: Option<i32>, job: &Job) {
-        let has_said_so = || self.exit(ExitReason::Exited).log_tail.contains("command not found");
-        if code == Some(COMMAND_NOT_FOUND) || code != Some(0) && has_said_so() {
-            let (shell, path) =
-                (job.shell.display(), job.env.get("PATH").map_or("", String::as_str));
-            let setup = self.engine.model().run(self.context.id(), &ScriptKey::Setup).cloned();
-            let next =
-                match setup.filter(|setup| !setup.succeeded() && *self.key() != ScriptKey::Setup) {
-                    Some(setup) => format!(
-                        "Setup may be what installs it ({}); `workbay setup` runs that.",
-                        setup.summary
-                    ),
-                    None => "`workbay doctor` tells more.".to_owned(),
-                };
-            self.console.say(&format!(
-                "A command was not found. The shell was {shell}, with PATH={path}\n{next}"
-            ));
+    async fn follow_leftovers(&self, process: &mut Process, exit: &Exit) -> Vec<SparedProcess> {
+        self.change(|run| {
+            records::end(run, exit.clone());
+            run.background = true;
+        });
+        self.store();
+        self.remember_processes(&process.tree());
+        self.console.end();
+        tokio::select! {
+            spared = process.gone() => spared,
+            () = self.stop.notified() => stopped(process).await,
         }
     }
 
     /// Also says why Workbay stopped the script, if it did.
-    async fn until_exit(&self, process: &mut Process) -> (Ending, Option<ExitReason>) {
-        let ports = self.follow_ports(process.port_finder());
+    async fn until_exit(
+        &self,
+        process: &mut Process,
+        lookouts: Lookouts,
+    ) -> (Ending, Option<ExitReason>) {
+        let readiness = self.follow_readiness(process.tree(), lookouts);
         let limit = tokio::time::sleep(self.launch.limit.unwrap_or(Duration::MAX));
         let reason = tokio::select! {
             ending = process.exited() => return (ending, None),
             () = self.stop.notified() => ExitReason::Stopped,
             () = limit => ExitReason::TimedOut,
-            never = ports => match never {},
+            never = readiness => match never {},
         };
         process.stop();
         (process.exited().await, Some(reason))
-    }
-
-    async fn follow_ports(&self, finder: PortFinder) -> std::convert::Infallible {
-        if self.key().is_run() {
-            readiness::follow(finder, |ports| {
-                self.change(|run| readiness::mark(run, ports, &self.context))
-            })
-            .await;
-        }
-        std::future::pending().await
     }
 
     async fn put_back_changes(&self) {
@@ -245,8 +253,10 @@ impl Driver {
 impl Drop for Driver {
     fn drop(&mut self) {
         if !self.engine.model().are_gone(std::slice::from_ref(&self.instance)) {
-            let (reason, log_tail) = (ExitReason::SidecarLost, String::new());
-            self.finish(Exit { code: None, signal: None, reason, log_tail }, Vec::new());
+            self.finish(
+                records::exit(ExitReason::SidecarLost, "", &Default::default(), "".as_ref()),
+                Vec::new(),
+            );
         }
     }
 }

@@ -53,6 +53,7 @@ impl Engine {
         let (id, key) = (context.id(), launch.plan.key().clone());
         let run = new_run(&key, RunStatus::Waiting);
         let (instance, stop) = (run.instance.clone(), Arc::new(Notify::new()));
+        let look_again = Arc::new(Notify::new());
         let console = self.update(|model| {
             if !launch.is_life_cycle || model.shutting_down && key != ScriptKey::Archive {
                 model.refuse_if_busy(&context.workspace)?;
@@ -76,13 +77,19 @@ impl Engine {
                 instance,
                 stop,
                 has_turn: false,
+                tree: None,
+                known: Vec::new(),
+                server: None,
+                look_again: Arc::clone(&look_again),
             });
             Ok(Some(console))
         })?;
         if let Some(console) = console {
             self.watch(&context.repository.id);
             let (engine, context) = (self.clone(), context.clone());
-            tokio::spawn(Driver { engine, context, instance, launch, console, stop }.drive());
+            tokio::spawn(
+                Driver { engine, context, instance, launch, console, stop, look_again }.drive(),
+            );
         }
         Ok(())
     }

@@ -1,10 +1,17 @@
 //! Runs. Each has one task that owns its processes; everyone else asks that task and waits.
 
 mod calls;
+mod containers;
+mod crash;
+mod dependencies;
 mod drive;
+mod full_disk;
 mod launch;
+mod port_holder;
+mod processes;
 mod readiness;
 mod records;
+mod redaction;
 mod refusals;
 mod setup;
 mod summary;
@@ -12,14 +19,17 @@ mod terminal;
 mod toolchains;
 mod turn;
 
-use std::sync::{Arc, Weak};
+use std::{
+    net::SocketAddr,
+    sync::{Arc, Weak},
+};
 
 use indexmap::IndexMap;
 pub(crate) use refusals::held;
 pub(crate) use setup::{Arrival, Occasion};
 pub use terminal::Attachment;
 use tokio::sync::Notify;
-use workbay_process::Console;
+use workbay_process::{Console, Identity, Tree};
 use workbay_protocol::{Error, Run, RunStatus, ScriptKey};
 
 use workbay_toolchain::Provided;
@@ -55,6 +65,12 @@ pub(crate) struct Owner {
     stop: Arc<Notify>,
     /// It has claimed its script from the other workspaces.
     has_turn: bool,
+    tree: Option<Tree>,
+    /// Its processes, as they were when its ports last changed.
+    known: Vec<Identity>,
+    /// Where the proxy sends its requests.
+    server: Option<SocketAddr>,
+    look_again: Arc<Notify>,
 }
 
 fn new_run(script: &ScriptKey, status: RunStatus) -> Run {
@@ -69,6 +85,8 @@ fn new_run(script: &ScriptKey, status: RunStatus) -> Run {
         pid: None,
         ports: Vec::new(),
         url: None,
+        direct_url: None,
+        warning: None,
         exit: None,
         background: false,
         spared: Vec::new(),
@@ -82,6 +100,17 @@ impl Runs {
 
     pub fn all(&self) -> impl Iterator<Item = &Run> {
         self.slots.values().map(|slot| &slot.run)
+    }
+
+    pub fn server_of(&self, script: &ScriptKey) -> Option<SocketAddr> {
+        self.owners.iter().filter(|owner| owner.script == *script).find_map(|owner| owner.server)
+    }
+
+    pub fn look_for_ports_again(&self, script: &ScriptKey) {
+        self.owners
+            .iter()
+            .filter(|it| it.script == *script)
+            .for_each(|it| it.look_again.notify_one());
     }
 
     /// Does nothing if a later run of the script has taken its place.

@@ -1,51 +1,79 @@
 //! The latest run of each script, kept beside its log so that both survive a restart.
 
-use std::sync::{Arc, Weak};
+use std::{
+    path::Path,
+    sync::{Arc, Weak},
+};
 
+use workbay_process::Environment;
 use workbay_protocol::{Exit, ExitReason, Run, RunStatus};
 
-use super::{Runs, Slot, summary};
+use super::{Runs, Slot, redaction::redacted, summary};
 use crate::{
     files::{self, Durability},
     layout::Layout,
+    store::WorkspaceRecord,
 };
 
 pub(super) const TAIL_LINES: usize = 20;
 const TAIL_BYTES: usize = 4096;
 
-pub(super) fn exit(layout: &Layout, workspace: &str, instance: &str, reason: ExitReason) -> Exit {
-    let text = layout.log(workspace, instance).text(Some(TAIL_LINES));
-    let log_tail =
-        text[text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES))..].to_owned();
-    Exit { code: None, signal: None, reason, log_tail }
+/// `env` and the files in `folder` tell what is secret.
+pub(super) fn exit(reason: ExitReason, log: &str, env: &Environment, folder: &Path) -> Exit {
+    let end = |text: &str, bytes| {
+        text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..].to_owned()
+    };
+    // Cut after the redaction, which would miss half a secret.
+    let log_tail = end(&redacted(&end(log, 4 * TAIL_BYTES), env, folder), TAIL_BYTES);
+    Exit { code: None, signal: None, reason, log_tail, cause: None, port_holder: None }
+}
+
+pub(super) fn exit_from_log(
+    layout: &Layout,
+    workspace: &WorkspaceRecord,
+    run: &Run,
+    reason: ExitReason,
+) -> Exit {
+    let log = layout.log(&workspace.id, &run.instance).text(Some(TAIL_LINES));
+    exit(reason, &log, &Environment::new(), &workspace.path)
 }
 
 pub(super) fn end(run: &mut Run, exit: Exit) {
-    use ExitReason::{Exited, NotStarted, Signal};
-    let by_itself = matches!(exit.reason, Exited | Signal | NotStarted);
+    use ExitReason::{Exited, NotStarted, OutOfMemory, Signal};
+    let by_itself = matches!(exit.reason, Exited | Signal | OutOfMemory | NotStarted);
     run.status = if by_itself { RunStatus::Exited } else { RunStatus::Stopped };
     (run.exit, run.pid, run.url, run.waiting_for) = (Some(exit), None, None, None);
-    run.ports.clear();
+    (run.ports, run.direct_url, run.warning) = (Vec::new(), None, None);
 }
 
 impl Runs {
-    pub fn load(layout: &Layout, workspace: &str) -> Self {
+    /// Also says whether any had processes when it was stored.
+    pub fn load(layout: &Layout, record: &WorkspaceRecord) -> (Self, bool) {
+        let workspace = &record.id;
         let runs: Option<Vec<Run>> =
             files::read_json(&layout.run_records(workspace)).unwrap_or_default();
+        let had_processes = runs.iter().flatten().any(|run| run.is_live() || run.background);
         let slots = runs.into_iter().flatten().map(|mut run| {
             if run.is_live() {
-                let lost = exit(layout, workspace, &run.instance, ExitReason::SidecarLost);
+                let lost = exit_from_log(layout, record, &run, ExitReason::SidecarLost);
                 end(&mut run, lost);
             }
             let run = summary::with_summary(Run { background: false, stopping: false, ..run });
             (run.script.clone(), Slot { run, console: Weak::new(), refusal: None })
         });
         let toolchains = files::read_json(&layout.toolchains(workspace)).unwrap_or_default();
-        Self { slots: slots.collect(), toolchains: toolchains.map(Arc::new), ..Self::default() }
+        (
+            Self {
+                slots: slots.collect(),
+                toolchains: toolchains.map(Arc::new),
+                ..Self::default()
+            },
+            had_processes,
+        )
     }
 
     /// A full disk must not keep a run from being stopped, so a failure is only logged.
-    pub(super) fn store(&self, layout: &Layout, workspace: &str) {
+    pub fn store(&self, layout: &Layout, workspace: &str) {
         let runs: Vec<_> = self.all().collect();
         let stored = files::create_private_dir(&layout.logs(workspace)).and_then(|()| {
             files::write_json(&layout.run_records(workspace), &runs, Durability::Relaxed)

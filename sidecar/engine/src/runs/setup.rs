@@ -55,20 +55,24 @@ impl Engine {
                 self.replace_slot(id, &ScriptKey::Setup, None);
                 Ok(())
             }
-            Ok(Verdict::Held) => return self.record_setup(id, intro, None),
+            Ok(Verdict::Held) => return self.record_setup(&context, intro, None),
             Err(error) => Err(error),
         };
         match started {
             Ok(()) => self.auto_run(&context, is_life_cycle).await,
-            Err(error) => self.record_setup(id, intro, Some(error)),
+            Err(error) => self.record_setup(&context, intro, Some(error)),
         }
     }
 
     /// Like any run, it waits for setup.
     pub(super) async fn auto_run(&self, context: &Context, is_life_cycle: bool) {
-        if let Some(plan) = self.judge_auto_run(context).await {
-            _ = self
-                .launch(context, Launch { is_life_cycle, needs_setup: true, ..Launch::new(plan) });
+        let Some(plan) = self.judge_auto_run(context).await else { return };
+        let Ok(dependencies) = self.plan_dependencies(context, plan.key(), Caller::default()).await
+        else {
+            return;
+        };
+        for launch in dependencies.into_iter().chain([Launch::new(plan)]) {
+            _ = self.launch(context, Launch { is_life_cycle, needs_setup: true, ..launch });
         }
     }
 
@@ -82,7 +86,8 @@ impl Engine {
     }
 
     /// Records a setup that is held or, with a `refusal`, could not start.
-    fn record_setup(&self, id: &str, intro: Option<String>, refusal: Option<Error>) {
+    fn record_setup(&self, context: &Context, intro: Option<String>, refusal: Option<Error>) {
+        let id = context.id();
         let mut run = new_run(&ScriptKey::Setup, RunStatus::Held);
         // A full disk is no reason to hide that setup has not run.
         if let Ok(console) = self.open_console(id, &run, TerminalSize::default()) {
@@ -92,7 +97,12 @@ impl Engine {
                 .for_each(|t| console.say(t));
         }
         if refusal.is_some() {
-            let exit = records::exit(&self.layout, id, &run.instance, ExitReason::NotStarted);
+            let exit = records::exit_from_log(
+                &self.layout,
+                &context.workspace,
+                &run,
+                ExitReason::NotStarted,
+            );
             records::end(&mut run, exit);
         }
         self.model().runs.entry(id.to_owned()).or_default().held_intro = intro;

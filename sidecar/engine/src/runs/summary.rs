@@ -11,14 +11,25 @@ pub(super) fn of(run: &Run) -> String {
             (RunStatus::Held, ..) => "held for review".to_owned(),
             (RunStatus::Waiting, Some(what), _) => format!("waiting for {what}"),
             (RunStatus::Waiting, None, _) => "starting".to_owned(),
-            (_, _, Some(url)) => format!("ready at {url}"),
+            (RunStatus::Ready, _, None) => "ready".to_owned(),
+            (RunStatus::Ready, _, Some(url)) => format!("ready at {url}"),
             _ => "running".to_owned(),
         };
     };
     let ending = match (exit.reason, exit.code, exit.signal) {
         (ExitReason::Exited, Some(0), _) => "finished".to_owned(),
-        (ExitReason::Exited, code, _) => format!("failed with exit code {}", code.unwrap_or(1)),
-        (ExitReason::Signal, _, signal) => format!("killed by signal {}", signal.unwrap_or(0)),
+        (ExitReason::Exited, code, _) => {
+            let why =
+                exit.port_holder.as_ref().map(|it| format!(": {}", it.text)).unwrap_or_default();
+            format!("failed with exit code {}{why}", code.unwrap_or(1))
+        }
+        (ExitReason::OutOfMemory, ..) => "ran out of memory".to_owned(),
+        (ExitReason::DependencyFailed, ..) => {
+            format!("cancelled ({})", exit.cause.as_deref().unwrap_or_default())
+        }
+        (ExitReason::Signal, _, signal) => {
+            format!("killed by {}", signal_name(signal.unwrap_or(0)))
+        }
         (ExitReason::Stopped, ..) => "stopped".to_owned(),
         (ExitReason::TimedOut, ..) => "timed out".to_owned(),
         (ExitReason::SetupFailed, ..) => "cancelled, as setup did not finish".to_owned(),
@@ -33,4 +44,21 @@ pub(super) fn of(run: &Run) -> String {
     } else {
         format!("{ending}; left running: {}", spared.join(", "))
     }
+}
+
+/// These have the same numbers on every system.
+fn signal_name(number: i32) -> String {
+    let names = [
+        (1, "HUP"),
+        (3, "QUIT"),
+        (4, "ILL"),
+        (6, "ABRT"),
+        (8, "FPE"),
+        (9, "KILL"),
+        (11, "SEGV"),
+        (13, "PIPE"),
+        (15, "TERM"),
+    ];
+    let name = names.iter().find(|(own, _)| *own == number);
+    name.map_or(format!("signal {number}"), |(_, name)| format!("SIG{name}"))
 }

@@ -93,7 +93,7 @@ impl Engine {
         if let Ok(mut process) = spawned.await.inspect_err(|error| console.say(&error.to_string()))
         {
             let is_stopped = tokio::select! {
-                ending = process.exited() => ending.signal == Some(super::drive::CTRL_C),
+                ending = process.exited() => ending.signal == Some(super::crash::CTRL_C),
                 () = tokio::time::sleep(LOOK_LIMIT), if !may_install => false,
                 () = stop => true,
             };

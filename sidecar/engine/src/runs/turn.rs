@@ -1,4 +1,4 @@
-//! What a run waits for before it starts: setup, its nonconcurrent rivals, the login environment.
+//! What a run waits for before it starts: setup, its dependencies, its nonconcurrent rivals, the login environment.
 
 use workbay_process::login::Login;
 use workbay_protocol::{ExitReason, ScriptKey};
@@ -21,9 +21,10 @@ impl Driver {
                     "Not started: setup {}. Run again to start anyway.",
                     ended.summary
                 ));
-                return Err(NoStart::Cancelled(ExitReason::SetupFailed));
+                return Err(NoStart::Cancelled(ExitReason::SetupFailed, None));
             }
         }
+        self.wait_for_dependencies().await?;
         let rivals = self.take_turn();
         if let Some((name, _)) = rivals.first() {
             self.wait_visibly(&format!("{} to stop in {name}", self.key()));
@@ -33,7 +34,7 @@ impl Driver {
         Ok(engine.login.get().await)
     }
 
-    fn wait_visibly(&self, what: &str) {
+    pub(super) fn wait_visibly(&self, what: &str) {
         self.console.say(&format!("Waiting for {what}."));
         self.change(|run| run.waiting_for = Some(what.to_owned()));
         self.store();

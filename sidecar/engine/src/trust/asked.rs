@@ -114,6 +114,13 @@ fn scripts(resolved: &Resolved, checkout: &dyn Source) -> Vec<Asked> {
         }
     }
     for run in &settings.run {
+        if let Some(origin) = run.origins.get("depends_on").filter(|_| !run.depends_on.is_empty()) {
+            let (scope, title) = (
+                Scope::Script(ScriptKey::Run(run.id.clone())),
+                format!("Started before {}", run.id),
+            );
+            all.push(Asked::new(scope, &title, &run.depends_on.join(", "), origin));
+        }
         // A file's `args` or `options.cwd` changes what even an override's command does.
         let shaping =
             ["command", "args", "options.cwd"].into_iter().filter_map(|key| run.origins.get(key));

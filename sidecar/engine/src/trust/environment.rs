@@ -10,6 +10,8 @@ use workbay_protocol::{Result, ScriptKey, Variable};
 use workbay_settings::{Folder, Resolved, VariableFiles};
 use workbay_toolchain::{Needs, Provided};
 
+use workbay_system::PATH_SEPARATOR;
+
 use super::{Clearance, asked::Scope};
 use crate::{Engine, model::Context, variables};
 
@@ -20,7 +22,7 @@ pub(crate) struct ApprovedEnvironment {
     workspace: Environment,
     /// The workspace's, then the root's.
     pub(super) checkouts: [PathBuf; 2],
-    pub(super) first_port: u16,
+    pub(super) territory: workbay_process::Territory,
     pub(super) left_out: usize,
     pub(super) why_left_out: &'static str,
 }
@@ -71,7 +73,7 @@ impl ApprovedEnvironment {
             settings,
             workspace,
             checkouts: [context.workspace.path.clone(), context.repository.checkout().to_owned()],
-            first_port,
+            territory: context.workspace.territory(),
         })
     }
 
@@ -114,12 +116,16 @@ impl ApprovedEnvironment {
             env.insert(SETTINGS_VARIABLES.to_owned(), names.join(","));
         }
         let folders = |env: &Environment| -> Vec<String> {
-            env.get("PATH").iter().flat_map(|path| path.split(':')).map(str::to_owned).collect()
+            env.get("PATH")
+                .iter()
+                .flat_map(|path| path.split(PATH_SEPARATOR))
+                .map(str::to_owned)
+                .collect()
         };
         let (own, mut added) = (folders(login), folders(&env));
         added.retain(|folder| !own.contains(folder));
         if !added.is_empty() {
-            env.insert(ADDED_FOLDERS.to_owned(), added.join(":"));
+            env.insert(ADDED_FOLDERS.to_owned(), added.join(PATH_SEPARATOR));
         }
         Ok((env, missing))
     }

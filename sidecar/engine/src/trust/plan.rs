@@ -6,7 +6,7 @@ use workbay_settings::STOP_TIMEOUT;
 use workbay_toolchain::{Provided, Request, provision};
 
 use super::{ApprovedEnvironment, Clearance, asked::Scope, holds, refuse_agent};
-use crate::{Engine, model::Context, ports, variables};
+use crate::{Engine, model::Context, variables};
 
 /// One script exactly as it was approved; later edits to the settings do not reach it.
 pub(crate) struct Plan {
@@ -139,7 +139,7 @@ impl Plan {
         let mut job =
             self.environment.job(self.command.clone().unwrap_or_default(), login, env, lock)?;
         if let Some(cwd) = &self.cwd {
-            job.cwd = job.folder.join(variables::expand(cwd, &job.env));
+            job.cwd = job.territory.folder.join(variables::expand(cwd, &job.env));
         }
         if !job.cwd.is_dir() {
             let message =
@@ -167,7 +167,8 @@ impl ApprovedEnvironment {
         let (mut env, _) = self.over(login, &Provided::default())?;
         env.extend(login.get_key_value("PATH").map(|(name, path)| (name.clone(), path.clone())));
         request.enter(&self.checkouts[0], &mut env);
-        let command = helper_command(provision::ARGUMENT).context("find", "workbay".as_ref())?;
+        let command = helper_command(&script_shell(login)?, provision::ARGUMENT)
+            .context("find", "workbay".as_ref())?;
         self.job(command, login, env, lock)
     }
 
@@ -186,8 +187,7 @@ impl ApprovedEnvironment {
             env,
             terminal: true,
             stop_timeout: Duration::from_secs(STOP_TIMEOUT.into()),
-            folder: self.checkouts[0].clone(),
-            ports: ports::block(self.first_port),
+            territory: self.territory.clone(),
             lock,
         })
     }

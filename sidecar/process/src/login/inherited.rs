@@ -3,6 +3,8 @@
 
 use std::{env, path::Path};
 
+use workbay_system::PATH_SEPARATOR;
+
 use crate::Environment;
 
 /// Names the variables that a workspace's settings and toolchains have put into an environment.
@@ -85,7 +87,12 @@ const SYSTEM_DIRS: [&str; 6] =
 
 pub(super) fn environment() -> Environment {
     let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-        Some((name.into_string().ok()?, value.into_string().ok()?))
+        // Windows calls it `Path`, and ignores the case.
+        let name = if cfg!(windows) { name.to_ascii_uppercase() } else { name };
+        Some((
+            name.into_string().ok().filter(|it| !it.starts_with('='))?,
+            value.into_string().ok()?,
+        ))
     };
     env::vars_os().filter_map(text).collect()
 }
@@ -110,7 +117,10 @@ fn without_client(inherited: &Environment) -> Environment {
     let from_settings = inherited.get(SETTINGS_VARIABLES).map_or("", String::as_str);
     let is_clients = |name: &str| {
         CLIENT_NAMES.contains(&name)
-            || CLIENT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            || CLIENT_PREFIXES.iter().any(|prefix| {
+                name.starts_with(prefix)
+                    || cfg!(windows) && name.starts_with(&prefix.to_uppercase())
+            })
             || from_settings.split(',').any(|set| set == name && !["PATH", "HOME"].contains(&set))
     };
     let mut env = inherited.clone();
@@ -121,12 +131,13 @@ fn without_client(inherited: &Environment) -> Environment {
     let is_machines = |dir: &&str| {
         let dir = Path::new(dir);
         dir.is_absolute()
-            && !added.split(':').any(|own| dir == Path::new(own))
+            && !added.split(PATH_SEPARATOR).any(|own| dir == Path::new(own))
             && !["node_modules/.bin", "node-gyp-bin", "remote-cli"].iter().any(|d| dir.ends_with(d))
             && !activated.iter().flatten().any(|prefix| dir == Path::new(prefix).join("bin"))
     };
     if let Some(path) = env.get_mut("PATH") {
-        *path = path.split(':').filter(is_machines).collect::<Vec<_>>().join(":");
+        *path =
+            path.split(PATH_SEPARATOR).filter(is_machines).collect::<Vec<_>>().join(PATH_SEPARATOR);
     }
     env
 }
@@ -136,7 +147,11 @@ fn without_client(inherited: &Environment) -> Environment {
 pub(super) fn merge(inherited: &Environment, mut login: Environment) -> Environment {
     login.retain(|name, _| !PROBE_NAMES.contains(&name.as_str()));
     let dirs = |env: &Environment| -> Vec<String> {
-        env.get("PATH").iter().flat_map(|path| path.split(':')).map(str::to_owned).collect()
+        env.get("PATH")
+            .iter()
+            .flat_map(|path| path.split(PATH_SEPARATOR))
+            .map(str::to_owned)
+            .collect()
     };
     let (mut path, mut lost) = (dirs(&login), dirs(inherited));
     lost.retain(|dir| !dir.is_empty() && !path.contains(dir));
@@ -145,11 +160,11 @@ pub(super) fn merge(inherited: &Environment, mut login: Environment) -> Environm
     let first_system = path.iter().position(is_system).unwrap_or(path.len());
     path.splice(first_system..first_system, own);
     path.extend(system);
-    login.insert("PATH".to_owned(), path.join(":"));
+    login.insert("PATH".to_owned(), path.join(PATH_SEPARATOR));
     login
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 

@@ -1,16 +1,18 @@
 //! The environment of the user's login shell: captured once, and again when its files change.
 
 mod inherited;
+#[cfg_attr(unix, path = "probe_unix.rs")]
+#[cfg_attr(windows, path = "probe_windows.rs")]
 mod probe;
 mod rc_files;
 
-use std::{fs, path::PathBuf, sync::Arc, time::Duration};
+use std::{fs, io, path::PathBuf, sync::Arc, time::Duration};
 
 pub use inherited::{ADDED_FOLDERS, SETTINGS_VARIABLES, forget_the_client};
-pub use probe::{ARGUMENT, write_environment};
+
 use tokio::{sync::watch, task::JoinSet, time::Instant};
 
-use self::{probe::Manner, rc_files::Stamps};
+use self::rc_files::Stamps;
 use crate::Environment;
 
 /// How long a caller waits for the shell, with and without an earlier answer to go on with.
@@ -18,6 +20,24 @@ const PATIENCE: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(10)
 
 /// After a failure, which may have passed.
 const RETRY_AFTER: Duration = Duration::from_secs(60);
+
+/// The first argument that makes the program [`write_environment`].
+pub const ARGUMENT: &str = "__environment";
+const ANSWER: &str = "WORKBAY_PROBE_ANSWER";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    Interactive,
+    /// Not at first, as some rc files leave PATH alone there.
+    InsideMultiplexer,
+    NotInteractive,
+}
+
+/// The answer goes to a file, since rc files print banners and leave daemons holding pipes.
+pub fn write_environment() -> io::Result<()> {
+    let file = std::env::var_os(ANSWER).ok_or(io::ErrorKind::NotFound)?;
+    fs::write(file, serde_json::to_vec(&inherited::environment())?)
+}
 
 #[derive(Clone)]
 pub struct Login {

@@ -65,6 +65,7 @@ impl Stamps {
 }
 
 /// A terminal on Linux reads `.bashrc`, and a login reads it only if the profile says so.
+#[cfg(unix)]
 pub(super) fn login_skips_bashrc() -> bool {
     let mentions = |file: &str, name: &str| {
         let text = fs::read(home().join(file)).unwrap_or_default();

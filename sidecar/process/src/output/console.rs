@@ -4,11 +4,13 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use tokio::sync::{Notify, watch};
+use portable_pty::PtySize;
+use tokio::sync::{Notify, oneshot, watch};
 use workbay_protocol::TerminalSize;
 
 use super::{
     log::{LogFile, LogWriter},
+    plain::PlainText,
     screen::{Screen, usable},
 };
 
@@ -27,6 +29,10 @@ pub struct Console {
     size: watch::Sender<TerminalSize>,
     keys: Mutex<Vec<u8>>,
     keys_typed: Notify,
+    /// To the latest queries that no terminal saw.
+    answers: watch::Sender<String>,
+    /// Each viewer that is a terminal has a copy.
+    pub(super) terminals: Arc<()>,
 }
 
 pub(super) struct Output {
@@ -34,11 +40,31 @@ pub(super) struct Output {
     /// The terminal parser drops bytes when a character is split between two reads.
     decoder: encoding_rs::Decoder,
     writer: Option<LogWriter>,
+    /// The last write to the log failed.
+    is_log_behind: bool,
+    lookout: Option<Lookout>,
     /// The newest bytes, kept only while someone is viewing.
     pub recent: VecDeque<u8>,
     /// How many bytes there have been.
     pub total: u64,
     pub ended: bool,
+}
+
+struct Lookout {
+    text: PlainText,
+    is_wanted: Box<dyn Fn(&str) -> bool + Send>,
+    _on_duty: oneshot::Sender<()>,
+}
+
+impl Lookout {
+    fn sees(&mut self, bytes: &[u8]) -> bool {
+        self.text.feed(bytes);
+        self.text.take_finished().lines().chain([&*self.text.unfinished()]).any(&self.is_wanted)
+    }
+}
+
+pub(crate) fn pty_size(size: TerminalSize) -> PtySize {
+    PtySize { rows: size.rows, cols: size.cols, ..PtySize::default() }
 }
 
 impl Console {
@@ -59,7 +85,16 @@ impl Console {
         let size = usable(size);
         let screen = Screen::new(size);
         let (decoder, recent) = (encoding_rs::UTF_8.new_decoder_without_bom_handling(), [].into());
-        let output = Output { screen, decoder, writer, recent, total: 0, ended: false };
+        let output = Output {
+            screen,
+            decoder,
+            writer,
+            is_log_behind: false,
+            lookout: None,
+            recent,
+            total: 0,
+            ended: false,
+        };
         Arc::new(Self {
             log,
             output: Mutex::new(output),
@@ -67,6 +102,8 @@ impl Console {
             size: watch::Sender::new(size),
             keys: Mutex::default(),
             keys_typed: Notify::new(),
+            answers: watch::Sender::default(),
+            terminals: Arc::default(),
         })
     }
 
@@ -80,11 +117,15 @@ impl Console {
         let mut text = String::with_capacity(capacity);
         _ = output.decoder.decode_to_string(bytes, &mut text, false);
         let bytes = text.as_bytes();
-        if let Some(Err(error)) = output.writer.as_mut().map(|writer| writer.append(bytes)) {
-            tracing::warn!(log = ?self.log.0, %error, "the log cannot be written");
-            output.writer = None;
+        if !bytes.is_empty() {
+            output.is_log_behind =
+                output.writer.as_mut().is_some_and(|it| it.append(bytes).is_err());
         }
-        output.screen.feed(bytes);
+        output.lookout.take_if(|lookout| lookout.sees(bytes));
+        let answers = output.screen.feed(bytes);
+        if !answers.is_empty() && Arc::strong_count(&self.terminals) == 1 {
+            self.answers.send_replace(answers);
+        }
         output.total += bytes.len() as u64;
         if self.changed.is_closed() {
             output.recent = VecDeque::new();
@@ -126,8 +167,47 @@ impl Console {
         *self.size.borrow()
     }
 
-    pub(crate) fn sizes(&self) -> watch::Receiver<TerminalSize> {
-        self.size.subscribe()
+    pub(crate) fn follow_size<F: Fn(PtySize) + Send>(
+        &self,
+        resize: F,
+    ) -> impl Future<Output = ()> + use<F> {
+        let mut sizes = self.size.subscribe();
+        async move {
+            loop {
+                resize(pty_size(*sizes.borrow_and_update()));
+                if sizes.changed().await.is_err() {
+                    return;
+                }
+            }
+        }
+    }
+
+    #[cfg(unix)]
+    pub(crate) async fn answers(&self) -> String {
+        _ = self.answers.subscribe().wait_for(|answers| !answers.is_empty()).await;
+        self.answers.send_replace(String::new())
+    }
+
+    #[cfg(windows)]
+    pub(crate) fn cursor_report(&self) -> String {
+        self.output().screen.cursor_report()
+    }
+
+    /// Resolves once a line that is printed from now on is wanted. No flood can hide one.
+    pub fn printed<F: Fn(&str) -> bool + Send + 'static>(
+        &self,
+        is_wanted: F,
+    ) -> impl Future<Output = ()> + use<F> {
+        let (_on_duty, relieved) = oneshot::channel();
+        self.output().lookout =
+            Some(Lookout { text: PlainText::default(), is_wanted: Box::new(is_wanted), _on_duty });
+        async { _ = relieved.await }
+    }
+
+    /// From the screen, if the disk was too full for the log.
+    pub fn last_lines(&self, count: usize) -> String {
+        let screen = Some(self.output()).filter(|it| it.is_log_behind).map(|mut it| it.screen.text());
+        screen.map_or_else(|| self.log.text(Some(count)), |text| text + "\n")
     }
 
     pub fn type_keys(&self, bytes: &[u8]) {

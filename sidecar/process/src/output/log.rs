@@ -9,6 +9,8 @@ use super::plain::PlainText;
 /// A log keeps the newest segment and the one before it.
 const SEGMENT_BYTES: u64 = 4 << 20;
 
+const KEPT_WHEN_SHORTENED: u64 = 64 << 10;
+
 /// One run's output, escapes and all.
 #[derive(Clone, Debug)]
 pub struct LogFile(pub PathBuf);
@@ -31,6 +33,14 @@ impl LogFile {
     pub fn remove(&self) {
         _ = fs::remove_file(&self.0);
         _ = fs::remove_file(self.older());
+    }
+
+    /// Keeps only its end, and needs no free space for that.
+    pub fn shorten(&self) {
+        if let (end, false) = self.tail(KEPT_WHEN_SHORTENED) {
+            self.remove();
+            _ = fs::write(&self.0, end);
+        }
     }
 
     /// Up to `limit` bytes from the end; if there is more, from the start of a line.

@@ -7,5 +7,6 @@ mod screen;
 mod viewer;
 
 pub use console::Console;
+pub(crate) use console::pty_size;
 pub use log::LogFile;
 pub use viewer::Viewer;

@@ -45,6 +45,10 @@ impl PlainText {
         self.page.above.drain(..).map(|line| line + "\n").collect()
     }
 
+    pub fn unfinished(&self) -> String {
+        self.page.line.iter().collect()
+    }
+
     pub fn take_all(&mut self) -> String {
         self.page.go_to_fresh_line();
         self.take_finished()

@@ -6,6 +6,9 @@ use super::{Console, console::REPLAY_BYTES, plain::PlainText};
 
 const SKIPPED: &str = "workbay: skipped ahead, as the output came faster than it could be shown";
 
+/// The viewer may have missed that. This form leaves the cursor alone if it has not.
+const LEAVE_FULL_SCREEN: &str = "\x1b[?47l";
+
 /// Reads a console at its own pace.
 pub struct Viewer {
     console: Arc<Console>,
@@ -17,7 +20,7 @@ pub struct Viewer {
 }
 
 enum Form {
-    Terminal,
+    Terminal { _counted: Arc<()> },
     Plain(Box<PlainText>),
 }
 
@@ -26,7 +29,11 @@ impl Console {
     pub fn view_as_terminal(self: &Arc<Self>) -> Viewer {
         let mut output = self.output();
         output.screen.mend(|| self.log.tail(REPLAY_BYTES).0);
-        self.viewer(output.total, output.screen.redraw(), Form::Terminal)
+        let form = Form::Terminal {
+            
+            _counted: Arc::clone(&self.terminals),
+        };
+        self.viewer(output.total, output.screen.redraw(), form)
     }
 
     /// Starts with the last `lines` lines of the log, or all of it.
@@ -62,19 +69,18 @@ impl Viewer {
     }
 
     fn catch_up(&mut self) -> bool {
-        let output = self.console.output();
-        let ended = output.ended;
+        let mut output = self.console.output();
+let ended = output.ended;
         let behind = (output.total - std::mem::replace(&mut self.position, output.total)) as usize;
         let start = output.recent.len().checked_sub(behind);
-        if let (None, Form::Terminal) = (start, &self.form) {
-            self.pending +=
-                &format!("\x1b[m\r\n\x1b[2m{SKIPPED}\x1b[m\r\n{}", output.screen.redraw());
+        if let (None, Form::Terminal { .. }) = (start, &self.form) {
+            self.pending += &format!("{LEAVE_FULL_SCREEN}\x1b[m\r\n\x1b[2m{SKIPPED}\x1b[m\r\n{}", output.screen.redraw());
             return ended;
         }
         let bytes: Vec<u8> = output.recent.range(start.unwrap_or(0)..).copied().collect();
         drop(output);
         match &mut self.form {
-            Form::Terminal => self.pending += &String::from_utf8_lossy(&bytes),
+            Form::Terminal { .. } => self.pending += &String::from_utf8_lossy(&bytes),
             Form::Plain(text) => {
                 if start.is_none() {
                     self.pending += &format!("{}{SKIPPED}\n", text.take_all());

@@ -187,6 +187,8 @@ impl Reader<'_> {
             "hide" => fields.hide = self.flag(key, node),
             "icon" => fields.icon = self.text(key, node),
             "available_in" => fields.available = self.available(key, node),
+            "depends_on" => fields.depends_on = self.one_or_many(key, node),
+            "ready" => self.ready(node, fields),
             "ready_timeout" => fields.ready_timeout = self.number(key, node, 0..=MAX_TIMEOUT),
             "stop_timeout" => fields.stop_timeout = self.number(key, node, 0..=MAX_TIMEOUT),
             "options" => {
@@ -201,6 +203,43 @@ impl Reader<'_> {
             "run_mode" => self.misplaced(key, node, "did you mean `scripts.run_mode`?"),
             key if self.script_entry(key, node, &mut fields.script) => {}
             key => self.unknown(key, node, &keys::under(&["scripts", "run", "*"])),
+        }
+    }
+
+    fn ready(&mut self, table: &Node, fields: &mut RunFields) {
+        for (key, node) in self.table("ready", table) {
+            let name = format!("ready.{key}");
+            match key.as_str() {
+                "http" => {
+                    let is_path = |text: &str| {
+                        text.starts_with('/') && text.bytes().all(|it| it.is_ascii_graphic())
+                    };
+                    fields.ready_http =
+                        self.text(&name, node).and_then(|text| match is_path(&text.value) {
+                            true => Some(text),
+                            false => self.wrong(
+                                &name,
+                                node,
+                                "a path on the script's own server, such as \"/health\"",
+                            ),
+                        });
+                }
+                "port" if matches!(node.value, Value::Number(_)) => {
+                    _ = self.wrong::<()>(&name, node, "a name from `[ports]`")
+                }
+                "port" => fields.ready_port = self.text(&name, node),
+                "log" => {
+                    fields.ready_log = self.text(&name, node).and_then(|text| {
+                        match regex_lite::Regex::new(&text.value) {
+                            Ok(_) => Some(text),
+                            Err(error) => {
+                                self.wrong(&name, node, &format!("a regular expression ({error})"))
+                            }
+                        }
+                    });
+                }
+                key => self.unknown(key, node, &["http", "port", "log"]),
+            }
         }
     }
 
@@ -248,13 +287,17 @@ impl Reader<'_> {
         };
         let previews = items.iter().filter_map(|item| {
             let Value::Table(entries) = &item.value else {
-                return Some(Preview { name: None, url: self.url(key, item)?.value });
+                return Some(Preview {
+                    name: None,
+                    url: self.url(key, item)?.value,
+                    direct_url: None,
+                });
             };
             for (key, node) in entries.iter().filter(|(key, _)| key != "name" && key != "url") {
                 self.unknown(key, node, &["name", "url"]);
             }
             let name = self.field(item, "name", Self::text).map(|name| name.value);
-            Some(Preview { name, url: self.field(item, "url", Self::url)?.value })
+            Some(Preview { name, url: self.field(item, "url", Self::url)?.value, direct_url: None })
         });
         let previews = previews.collect();
         self.set(node, previews)

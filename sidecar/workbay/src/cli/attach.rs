@@ -2,15 +2,13 @@
 
 use std::io::{self, IsTerminal, Read};
 
-use tokio::{
-    signal::unix::{SignalKind, signal},
-    sync::mpsc,
-};
+use tokio::sync::mpsc;
 use workbay_client::Client;
 use workbay_protocol::{
     IoContext, Result, Run, ScriptKey,
     methods::{self, Event, Input, View},
 };
+use workbay_system::signals::{Resized, Terminated, pass_keys};
 
 use super::{
     Cli,
@@ -36,6 +34,7 @@ impl Screen {
     fn take_over() -> Self {
         if io::stdin().is_terminal() {
             _ = crossterm::terminal::enable_raw_mode();
+            pass_keys(true);
         }
         Self { is_alternate: false, is_mid_line: false }
     }
@@ -66,6 +65,7 @@ impl Screen {
 impl Drop for Screen {
     fn drop(&mut self) {
         self.reset();
+        pass_keys(false);
         _ = crossterm::terminal::disable_raw_mode();
     }
 }
@@ -89,9 +89,8 @@ impl Cli {
         stay: bool,
     ) -> Result<Option<Run>> {
         let (client, events) = self.connection().await?;
-        let listen = |kind| signal(kind).context("handle signals in", &self.place.dir);
-        let (mut resized, mut terminated) =
-            (listen(SignalKind::window_change())?, listen(SignalKind::terminate())?);
+        let mut resized = Resized::listen().context("handle signals in", &self.place.dir)?;
+        let mut terminated = Terminated::listen().context("handle signals in", &self.place.dir)?;
         let view = View::Terminal { size: terminal_size().unwrap_or_default(), stay };
         client.call(methods::Attach { place: self.place(), script, view }).await?;
 
@@ -120,10 +119,10 @@ impl Cli {
                     true => return Ok(None),
                     false => client.input(Input::Keys { bytes }).await?,
                 },
-                _ = resized.recv() => {
+                () = resized.next() => {
                     client.input(Input::Resize { size: terminal_size().unwrap_or_default() }).await?;
                 }
-                _ = terminated.recv() => return Ok(None),
+                () = terminated.next() => return Ok(None),
             }
         }
     }
@@ -136,6 +135,7 @@ impl Cli {
         if ended.is_none() {
             self.out.note(&format!("{} is still running.", run.id));
         }
+        ended.iter().for_each(|run| self.offer_to_free_port(run));
         // `workbay check && git push` must not push on a check that was left unfinished.
         Ok(ended.map_or(run.script != ScriptKey::Check, |run| run.succeeded()))
     }

@@ -26,8 +26,8 @@ pub fn write(text: &str) {
 }
 
 pub fn terminal_size() -> Option<TerminalSize> {
-    let size = crossterm::terminal::window_size().ok()?;
-    Some(TerminalSize { rows: size.rows, cols: size.columns })
+    let (cols, rows) = io::stdout().is_terminal().then(crossterm::terminal::size)?.ok()?;
+    Some(TerminalSize { rows, cols })
 }
 
 impl Output {

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use workbay_protocol::{Diagnostic, ExitReason, Run, Severity, Workspace, WorkspaceState};
+use workbay_protocol::{Diagnostic, ExitReason, Run, Severity, Usage, Workspace, WorkspaceState};
 
 pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut writer = tabwriter::TabWriter::new(Vec::new());
@@ -77,6 +77,20 @@ pub fn list(workspaces: &[Workspace]) -> String {
         ]
     });
     table(std::iter::once(header).chain(rows))
+}
+
+pub fn usage(runs: &[Usage]) -> String {
+    let header = ["WORKSPACE", "SCRIPT", "PROCESSES", "MEMORY", "CPU"].map(str::to_owned).to_vec();
+    let rows = runs.iter().map(|run| {
+        let (memory, cpu) =
+            (format!("{} MB", run.memory_bytes / 1_000_000), format!("{}%", run.cpu_percent));
+        vec![run.name.clone(), run.script.to_string(), run.processes.to_string(), memory, cpu]
+    });
+    if runs.is_empty() {
+        "Nothing is running.".to_owned()
+    } else {
+        table(std::iter::once(header).chain(rows))
+    }
 }
 
 pub fn workspace(workspace: &Workspace) -> String {

@@ -5,10 +5,7 @@ use std::{
     time::Duration,
 };
 
-use tokio::{
-    net::UnixStream,
-    task::{JoinSet, block_in_place},
-};
+use tokio::task::{JoinSet, block_in_place};
 use tower_lsp_server::{
     Client, LspService, LspServiceBuilder, Server, jsonrpc, ls_types::notification::Notification,
 };
@@ -61,8 +58,7 @@ impl Notification for EventNotification {
     const METHOD: &'static str = Event::NAME;
 }
 
-pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: UnixStream) {
-    let pid = stream.peer_cred().ok().and_then(|peer| peer.pid()).unwrap_or_default() as u32;
+pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: workbay_system::Stream, pid: u32) {
     let builder = LspService::build(|client| {
         let (caller, documents, streams) = Default::default();
         Connection(Arc::new(Session { sidecar, client, pid, caller, documents, streams }))
@@ -91,6 +87,8 @@ pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: UnixStream) {
         .engine(Engine::wait)
         .engine(Engine::stop)
         .engine(Engine::logs)
+        .engine(Engine::usage)
+        .engine(Engine::find_preview)
         .session(Connection::subscribe)
         .session(Connection::attach)
         .session(Connection::find_viewer)
@@ -102,7 +100,7 @@ pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: UnixStream) {
 
     // tower-lsp would wait for running calls after the client has gone, so the end of input is
     // watched for here.
-    let (mut reader, writer) = stream.into_split();
+    let (mut reader, writer) = tokio::io::split(stream);
     let (mut relay, relayed) = tokio::io::duplex(64 << 10);
     let server = Server::new(relayed, writer, socket).concurrency_level(CALLS_AT_ONCE);
     tokio::select! {

@@ -13,18 +13,15 @@ use std::{
     time::Duration,
 };
 
-use rustix::process::{Signal, getpid, getsid, kill_current_process_group};
-use tokio::{
-    net::UnixListener,
-    signal::unix::{SignalKind, signal},
-    sync::{Notify, watch},
-};
+use tokio::sync::{Notify, watch};
 use workbay_client::Home;
 use workbay_engine::Engine;
 use workbay_protocol::{
     IoContext, Result,
     methods::{Greeting, Viewed},
 };
+
+use workbay_system::{daemon, signals::Terminated, socket::Listener};
 
 const PATIENCE_WITH_GIT: Duration = Duration::from_secs(10);
 
@@ -40,8 +37,7 @@ struct Sidecar {
 
 /// Tells the client that started it of a failure on standard output, or closes that when ready.
 pub fn main() -> ExitCode {
-    workbay_process::close_inherited_files();
-    _ = rustix::process::setsid();
+    daemon::detach();
     // SAFETY: no thread has been started yet.
     unsafe { workbay_process::login::forget_the_client() };
     let Err(error) = run() else { return ExitCode::SUCCESS };
@@ -53,7 +49,12 @@ pub fn main() -> ExitCode {
 fn run() -> Result<()> {
     let home = Home::locate()?;
     let path = home.lock();
-    let mut lock = File::options().create(true).append(true).open(&path).context("open", &path)?;
+    let mut lock = File::options()
+        .create(true)
+        .write(true)
+        .truncate(false)
+        .open(&path)
+        .context("open", &path)?;
     match lock.try_lock() {
         Err(fs::TryLockError::WouldBlock) => return Ok(()),
         locked => locked.context("lock", &path)?,
@@ -61,41 +62,33 @@ fn run() -> Result<()> {
     _ = lock.set_len(0).and_then(|()| writeln!(lock, "{}", std::process::id()));
     logging::start(&home);
 
-    let socket = home.socket()?;
-    // Only the holder of the lock may remove a stale one.
-    _ = fs::remove_file(&socket);
     let runtime = tokio::runtime::Runtime::new().context("start threads in", &home.dir)?;
-    let served = runtime.block_on(async {
-        let listener = UnixListener::bind(&socket).context("listen on", &socket)?;
-        serve(listener, home).await
-    });
-    _ = fs::remove_file(&socket);
+    let served = runtime.block_on(serve(home));
     runtime.shutdown_timeout(Duration::from_secs(1));
     served
 }
 
-async fn serve(listener: UnixListener, home: Home) -> Result<()> {
-    let mut terminated = signal(SignalKind::terminate()).context("handle signals in", &home.dir)?;
+async fn serve(home: Home) -> Result<()> {
+    let mut listener = Listener::bind(&home.dir).context("listen in", &home.dir)?;
+    let mut terminated = Terminated::listen().context("handle signals in", &home.dir)?;
     let engine = Engine::open(home.dir.clone(), home.workspaces.clone()).await?;
     let greeting = workbay_client::greeting_of(&std::env::current_exe().unwrap_or_default());
     tracing::info!(pid = std::process::id(), version = greeting.version, "ready");
-    _ = File::create("/dev/null").map(rustix::stdio::dup2_stdout);
+    daemon::close_output();
 
     let (clients, exit) = (watch::Sender::new(0), Notify::new());
     let sidecar =
         Arc::new(Sidecar { engine, home, greeting, clients, tabs: Default::default(), exit });
     tokio::select! {
-        () = sidecar.accept(&listener) => {}
+        () = sidecar.accept(&mut listener) => {}
         () = sidecar.until_long_idle() => {}
         () = sidecar.exit.notified() => {}
-        _ = terminated.recv() => {}
+        () = terminated.next() => {}
     }
     drop(listener);
     if tokio::time::timeout(PATIENCE_WITH_GIT, sidecar.engine.shut_down()).await.is_err() {
-        // A git hook may hang. Our session's group holds only us, who handle the signal, and our gits.
-        if getsid(None) == Ok(getpid()) {
-            _ = kill_current_process_group(Signal::TERM);
-        }
+        // A git hook may hang.
+        daemon::end_own_programs();
         sidecar.engine.shut_down().await;
     }
     tracing::info!("stopped");
@@ -103,19 +96,19 @@ async fn serve(listener: UnixListener, home: Home) -> Result<()> {
 }
 
 impl Sidecar {
-    async fn accept(self: &Arc<Self>, listener: &UnixListener) {
-        let user = rustix::process::getuid().as_raw();
+    async fn accept(self: &Arc<Self>, listener: &mut Listener) {
         loop {
             match listener.accept().await {
-                Ok((stream, _)) if stream.peer_cred().is_ok_and(|peer| peer.uid() == user) => {
+                Ok((stream, pid)) => {
                     self.clients.send_modify(|count| *count += 1);
                     let sidecar = Arc::clone(self);
                     tokio::spawn(async move {
-                        _ = tokio::spawn(connection::serve(Arc::clone(&sidecar), stream)).await;
+                        _ = tokio::spawn(connection::serve(Arc::clone(&sidecar), stream, pid))
+                            .await;
                         sidecar.clients.send_modify(|count| *count -= 1);
                     });
                 }
-                Ok(_) => tracing::warn!("refused another user's connection"),
+
                 Err(error) => {
                     tracing::warn!(%error, "could not accept a connection");
                     tokio::time::sleep(Duration::from_millis(100)).await;

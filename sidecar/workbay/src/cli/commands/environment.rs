@@ -1,7 +1,9 @@
-use std::{ffi::OsString, os::unix::process::CommandExt, process::Command};
+use std::ffi::OsString;
 
 use clap::Args;
 use workbay_protocol::{Error, ErrorKind, Result, methods};
+
+use workbay_system::programs;
 
 use crate::cli::Cli;
 
@@ -27,12 +29,12 @@ impl Exec {
     pub async fn run(self, cli: Cli) -> Result<()> {
         let env = cli.call(methods::Environment { place: cli.place(), to_run: true }).await?;
         let folder = cli.call(methods::Get { place: cli.place(), changes: false }).await?.path;
-        let here = cli.place.dir.canonicalize().ok().filter(|dir| dir.starts_with(&folder));
+        let here = dunce::canonicalize(&cli.place.dir).ok().filter(|dir| dir.starts_with(&folder));
         let own = CALLERS_OWN.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
 
-        let mut command = Command::new(&self.words[0]);
+        let mut command = programs::command(&self.words[0], env.get("PATH"));
         command.args(&self.words[1..]).current_dir(here.unwrap_or(folder));
-        let error = command.env_clear().envs(env).envs(own).exec();
+        let error = programs::become_program(command.env_clear().envs(env).envs(own));
         let message = format!("Could not run {}: {error}.", self.words[0].display());
         Err(Error::new(
             ErrorKind::NotFound,

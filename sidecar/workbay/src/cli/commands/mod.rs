@@ -4,6 +4,7 @@ mod import;
 mod init;
 mod logs;
 mod new;
+mod open;
 mod run;
 mod settings;
 mod sidecar;
@@ -47,6 +48,10 @@ pub enum Command {
     Restart(run::Run),
     /// Stop a run script and everything that it started
     Stop(run::Stop),
+    /// Open a run script's page in the browser, always at the same address
+    Open(open::Open),
+    /// Show the memory and CPU of everything that is running
+    Ps,
     /// Print a script's output as plain text
     Logs(logs::Logs),
     /// Show a script's terminal here; Ctrl-] leaves it running
@@ -109,6 +114,10 @@ impl Command {
             Self::Run(command) => return command.run(cli, false).await,
             Self::Restart(command) => return command.run(cli, true).await,
             Self::Stop(command) => command.run(cli).await?,
+            Self::Open(command) => command.run(cli).await?,
+            Self::Ps => {
+                cli.out.print(&cli.call(methods::Measure {}).await?, |it| render::usage(it))
+            }
             Self::Logs(command) => command.run(cli).await?,
             Self::Attach(command) => command.run(cli).await?,
             Self::Archive(command) => command.run(cli).await?,

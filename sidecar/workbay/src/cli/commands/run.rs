@@ -1,5 +1,5 @@
 use clap::Args;
-use workbay_protocol::{ErrorKind, Result, RunStatus, ScriptKey, methods};
+use workbay_protocol::{ErrorKind, PortHolder, Result, RunStatus, ScriptKey, methods};
 
 use crate::cli::{Cli, Outcome, render};
 
@@ -7,7 +7,7 @@ use crate::cli::{Cli, Outcome, render};
 pub struct Run {
     /// The script [default: the default one]
     id: Option<String>,
-    /// Wait until it listens on a port, exits, or reaches its `ready_timeout`
+    /// Wait until it is ready, exits, or reaches its `ready_timeout`
     #[arg(long)]
     wait: bool,
 }
@@ -87,9 +87,24 @@ impl Cli {
                 self.out.note(self.call(logs).await?.text.trim_end());
             }
             self.explain_failure(&run);
+            run.warning.iter().for_each(|warning| self.out.note(warning));
         }
         self.out.print(&run, render::run);
+        self.offer_to_free_port(&run);
         Ok(!wait || run.status == RunStatus::Ready || run.succeeded())
+    }
+
+    /// Only where one of Workbay's own runs has it.
+    pub(crate) fn offer_to_free_port(&self, run: &workbay_protocol::Run) {
+        let holder = run.exit.as_ref().and_then(|exit| exit.port_holder.as_ref());
+        if let Some(PortHolder { workspace: Some(workspace), script: Some(script), .. }) = holder {
+            let id = if script.is_run() && ScriptKey::from(script.id().to_owned()).is_run() {
+                script.id().to_owned()
+            } else {
+                script.clone().into()
+            };
+            self.out.note(&format!("To free the port: workbay -w {workspace} stop {id}"));
+        }
     }
 
     /// For a run that was waited for and not shown.
@@ -100,7 +115,7 @@ impl Cli {
             }
             None if run.status == RunStatus::Running => {
                 self.out.note(&format!(
-                    "{} did not listen on a port within its `ready_timeout`.",
+                    "{} was not ready within its `ready_timeout`, and goes on running.",
                     run.id
                 ));
             }

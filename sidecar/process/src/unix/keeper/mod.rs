@@ -11,9 +11,7 @@ mod stop;
 
 use std::{
     io::{self, BufRead, Write},
-    ops::Range,
     os::{fd::AsFd, unix::net::UnixStream},
-    path::PathBuf,
     sync::{Arc, Mutex, PoisonError},
     thread,
     time::Duration,
@@ -26,39 +24,28 @@ use rustix::{
 use serde::{Deserialize, Serialize};
 use workbay_protocol::SparedProcess;
 
-use crate::{Environment, tree};
-
-/// The first argument that makes the program a keeper.
-pub const ARGUMENT: &str = "__keep";
+use super::Tree;
+use crate::{Ending, Job};
 
 /// The next sidecar does not answer until the last one's scripts are gone.
 const GRACE_WITHOUT_SIDECAR: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Job {
-    pub shell: PathBuf,
-    pub command: String,
-    pub cwd: PathBuf,
-    pub env: Environment,
-    pub terminal: bool,
-    pub stop_timeout: Duration,
-    /// A daemon that has left this folder and holds none of `ports` is not stopped.
-    pub folder: PathBuf,
-    pub ports: Range<u16>,
-    /// Every keeper holds a shared lock on this file, so that a new sidecar can wait for them all.
-    pub lock: PathBuf,
-}
-
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Report {
-    Started { pid: u32 },
-    NotStarted { message: String },
-    Exited { code: Option<i32>, signal: Option<i32>, leftovers: bool },
+    Started {
+        pid: u32,
+    },
+    NotStarted {
+        message: String,
+    },
+    Exited(Ending),
+    /// The last one, unless the keeper is killed.
     Spared(Vec<SparedProcess>),
 }
 
 struct Keeper {
     job: Job,
+    tree: Tree,
     /// The script's shell, which leads its process group.
     leader: Pid,
     /// Held while the leader's exit is being reported, and true from then on.
@@ -72,7 +59,7 @@ fn report(mut sidecar: &UnixStream, report: &Report) {
     _ = sidecar.write_all(line.as_bytes());
 }
 
-pub fn main() -> io::Result<()> {
+pub fn keep() -> io::Result<()> {
     let sidecar = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut line = String::new();
     io::stdin().lock().read_line(&mut line)?;
@@ -80,13 +67,14 @@ pub fn main() -> io::Result<()> {
     let lock = std::fs::File::open(&job.lock)?;
     lock.lock_shared()?;
 
-    let leader = spawn::script(&job).inspect_err(|error| {
+    let tree = Tree { keeper: std::process::id(), territory: job.territory.name.clone() };
+    let leader = spawn::script(&job, &tree).inspect_err(|error| {
         report(&sidecar, &Report::NotStarted { message: error.to_string() });
     });
     let Ok(leader) = leader else { return Ok(()) };
     report(&sidecar, &Report::Started { pid: leader.as_raw_pid() as u32 });
 
-    let keeper = Arc::new(Keeper { job, leader, leader_reaped: Mutex::new(false), sidecar });
+    let keeper = Arc::new(Keeper { job, tree, leader, leader_reaped: Mutex::new(false), sidecar });
     let stopper = Arc::clone(&keeper);
     thread::spawn(move || {
         let was_asked = io::stdin().read_line(&mut line).is_ok_and(|count| count > 0);
@@ -98,18 +86,19 @@ pub fn main() -> io::Result<()> {
         std::process::exit(0);
     });
     keeper.reap();
-    while has_unadopted_members() {
+    while keeper.has_unadopted_members() {
         thread::sleep(Duration::from_secs(1));
     }
+    report(&keeper.sidecar, &Report::Spared(Vec::new()));
     Ok(())
 }
 
-/// Only Linux hands orphans to the keeper; elsewhere they have to be looked for.
-fn has_unadopted_members() -> bool {
-    !cfg!(target_os = "linux") && !tree::members(std::process::id()).is_empty()
-}
-
 impl Keeper {
+    /// Only Linux hands orphans to the keeper; elsewhere they have to be looked for.
+    fn has_unadopted_members(&self) -> bool {
+        !cfg!(target_os = "linux") && !self.tree.pids().is_empty()
+    }
+
     fn leader_reaped(&self) -> std::sync::MutexGuard<'_, bool> {
         self.leader_reaped.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -121,8 +110,16 @@ impl Keeper {
                 Ok(Some((pid, status))) if pid == self.leader => {
                     let mut reaped = self.leader_reaped();
                     let (code, signal) = (status.exit_status(), status.terminating_signal());
-                    let leftovers = has_living_children() || has_unadopted_members();
-                    report(&self.sidecar, &Report::Exited { code, signal, leftovers });
+                    let leftovers = has_living_children() || self.has_unadopted_members();
+                    report(
+                        &self.sidecar,
+                        &Report::Exited(Ending {
+                            code,
+                            signal,
+                            leftovers,
+                            peak_bytes: peak_bytes(),
+                        }),
+                    );
                     *reaped = true;
                 }
                 Ok(_) | Err(Errno::INTR) => {}
@@ -130,6 +127,17 @@ impl Keeper {
             }
         }
     }
+}
+
+/// Of the children that have been reaped, and theirs. Linux counts in kilobytes.
+fn peak_bytes() -> u64 {
+    // SAFETY: all zeros is a valid `rusage`, which the call fills in.
+    let usage = unsafe {
+        let mut usage = std::mem::zeroed::<libc::rusage>();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        usage
+    };
+    usage.ru_maxrss as u64 * if cfg!(target_os = "linux") { 1024 } else { 1 }
 }
 
 fn has_living_children() -> bool {

@@ -1,8 +1,11 @@
-use std::path::{Path, PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use workbay_protocol::{Error, ErrorKind, Result};
 
-use crate::Environment;
+use crate::{Environment, own_program::own_program};
 
 /// The user's shell if it is zsh or bash, which scripts are written for; else the system's.
 pub fn script_shell(env: &Environment) -> Result<PathBuf> {
@@ -17,4 +20,9 @@ pub fn script_shell(env: &Environment) -> Result<PathBuf> {
             Error::new(ErrorKind::NotFound, message, format!("Install {system}."))
         },
     )
+}
+
+/// The command for `shell` that becomes this program, as the helper that `argument` names.
+pub fn helper_command(_shell: &Path, argument: &str) -> io::Result<String> {
+    Ok(format!("exec '{}' {argument}", own_program()?.to_string_lossy().replace('\'', r"'\''")))
 }

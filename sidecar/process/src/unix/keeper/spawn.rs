@@ -7,7 +7,7 @@ use std::{
 use libc::{SIG_DFL, SIG_IGN, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGTTOU};
 use rustix::{process, stdio::stdout, termios::tcsetpgrp};
 
-use super::Job;
+use crate::{Job, Tree, unix::family::MARK};
 
 /// The keeper's life is tied to its socket and its children, not to signals.
 const IGNORED_BY_KEEPER: [libc::c_int; 5] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTTOU];
@@ -20,7 +20,7 @@ fn set_disposition(signals: &[libc::c_int], disposition: libc::sighandler_t) {
 }
 
 /// Starts the script as the foreground process group of a new session.
-pub(super) fn script(job: &Job) -> io::Result<process::Pid> {
+pub(super) fn script(job: &Job, tree: &Tree) -> io::Result<process::Pid> {
     process::setsid()?;
     set_disposition(&IGNORED_BY_KEEPER, SIG_IGN);
     // Scripts inherit this one: there is no job-control shell to resume them after Ctrl-Z.
@@ -42,7 +42,7 @@ pub(super) fn script(job: &Job) -> io::Result<process::Pid> {
 
     let mut command = Command::new(&job.shell);
     command.arg("-c").arg(&job.command).current_dir(&job.cwd).env_clear().envs(&job.env);
-    command.stdin(input).stderr(output()?).process_group(0);
+    command.env(MARK, tree.mark()).stdin(input).stderr(output()?).process_group(0);
     let enter_foreground = move || {
         if terminal {
             tcsetpgrp(stdout(), process::getpid())?;

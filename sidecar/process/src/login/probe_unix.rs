@@ -10,35 +10,18 @@ use std::{
 use rustix::process::{Pid, Signal, kill_process_group, setsid};
 use tokio::{io::AsyncReadExt, process::Command};
 
-use super::{inherited, rc_files};
-use crate::{Environment, own_program::own_program, script_shell, tree};
-
-/// The first argument that makes the program [`write_environment`].
-pub const ARGUMENT: &str = "__environment";
+use super::{ANSWER, ARGUMENT, Manner, rc_files};
+use crate::{Environment, own_program::own_program, script_shell, unix::family::Founders};
 
 const DEADLINE: Duration = Duration::from_secs(30);
 const PROGRAM: &str = "WORKBAY_PROBE_PROGRAM";
-const ANSWER: &str = "WORKBAY_PROBE_ANSWER";
+
 /// What rc files look at before they start tmux, screen or Zellij.
 const MULTIPLEXERS: [&str; 3] = ["TMUX", "STY", "ZELLIJ"];
 
 const FOR_WANT_OF_A_TERMINAL: [&str; 4] =
     ["job control", "terminal process group", "access to tty", "logout"];
 const MAX_SAID_BYTES: usize = 600;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Manner {
-    Interactive,
-    /// Not at first, as some rc files leave PATH alone there.
-    InsideMultiplexer,
-    NotInteractive,
-}
-
-/// The answer goes to a file, since rc files print banners and leave daemons holding pipes.
-pub fn write_environment() -> io::Result<()> {
-    let file = std::env::var_os(ANSWER).ok_or(io::ErrorKind::NotFound)?;
-    fs::write(file, serde_json::to_vec(&inherited::environment())?)
-}
 
 pub(super) fn shell(inherited: &Environment) -> Result<PathBuf, String> {
     match inherited.get("SHELL").map(Path::new).filter(|shell| shell.is_file()) {
@@ -132,7 +115,10 @@ struct Session(u32);
 impl Drop for Session {
     fn drop(&mut self) {
         _ = Pid::from_raw(self.0 as i32).map(|leader| kill_process_group(leader, Signal::KILL));
-        let jobs = tree::members(self.0).into_iter().filter(|member| member.in_session);
+        let jobs = Founders { session: Some(self.0), ..Founders::default() }
+            .family()
+            .into_iter()
+            .filter(|member| member.in_session);
         jobs.for_each(|job| job.signal(Signal::KILL));
     }
 }

@@ -1,0 +1,48 @@
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use workbay_protocol::{Error, ErrorKind, Result};
+
+use crate::{Environment, own_program::own_program};
+
+/// Holds the script, as Git Bash and PowerShell each split a command line in their own way.
+pub(super) const SCRIPT: &str = "WORKBAY_SCRIPT";
+
+/// Git Bash, else PowerShell. Never the `bash` on PATH, which may be WSL's launcher.
+pub fn script_shell(env: &Environment) -> Result<PathBuf> {
+    let on_path = |name| which::which_in(name, env.get("PATH"), "/").ok();
+    let under = |variable, rest| env.get(variable).map(|folder| Path::new(folder).join(rest));
+    let git = on_path("git").unwrap_or_default();
+    let usual = [under("PROGRAMFILES", "Git"), under("LOCALAPPDATA", r"Programs\Git")];
+    let tops =
+        git.ancestors().skip(2).take(2).map(Path::to_owned).chain(usual.into_iter().flatten());
+    let built_in = under("SYSTEMROOT", r"System32\WindowsPowerShell\v1.0\powershell.exe");
+    let mut shells =
+        tops.map(|top| top.join(r"bin\bash.exe")).chain(on_path("pwsh")).chain(built_in);
+    shells.find(|shell| shell.is_file()).ok_or_else(|| {
+        let message = "Scripts run in Git Bash or PowerShell, and neither is installed.";
+        Error::new(ErrorKind::NotFound, message, "Install Git for Windows.")
+    })
+}
+
+fn is_bash(shell: &Path) -> bool {
+    shell.ends_with("bash.exe")
+}
+
+pub(super) fn arguments(shell: &Path) -> Vec<String> {
+    if is_bash(shell) {
+        return vec!["-c".to_owned(), format!("eval \"${SCRIPT}\"")];
+    }
+    let script = format!("Invoke-Expression $env:{SCRIPT}; exit $LASTEXITCODE");
+    ["-NoLogo", "-NoProfile", "-ExecutionPolicy", "Bypass", "-Command", &script]
+        .map(str::to_owned)
+        .into()
+}
+
+/// The command for `shell` that runs this program, as the helper that `argument` names.
+pub fn helper_command(shell: &Path, argument: &str) -> io::Result<String> {
+    let (call, quote) = if is_bash(shell) { ("exec", r"'\''") } else { ("&", "''") };
+    Ok(format!("{call} '{}' {argument}", own_program()?.to_string_lossy().replace('\'', quote)))
+}

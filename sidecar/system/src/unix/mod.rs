@@ -1,0 +1,5 @@
+pub mod daemon;
+pub mod files;
+pub mod programs;
+pub mod signals;
+pub mod socket;
