@@ -21,6 +21,10 @@ function runTestFiles(suite, concurrency) {
 /** @type {Record<string, () => void>} */
 const suites = {
   rust: () => run("cargo", ["test", "--workspace", "--lib", "--exclude=workbay-node", "--locked"]),
+  portable() {
+    buildSidecar();
+    runTestFiles("portable", 1);
+  },
   cli() {
     installPackages();
     buildSidecar();
@@ -36,8 +40,10 @@ const suites = {
   },
 };
 
+// The others look into /proc, or need code-server.
+const all = process.platform === "linux" ? Object.keys(suites) : ["rust", "portable"];
 const named = process.argv.slice(2);
-for (const name of named.length > 0 ? named : Object.keys(suites)) {
+for (const name of named.length > 0 ? named : all) {
   const suite = suites[name];
   if (!suite) throw new Error(`No suite ${name}. There are: ${Object.keys(suites).join(", ")}.`);
   suite();

@@ -5,7 +5,14 @@ import { root, run, tool } from "./shell.mjs";
 const platform = `${process.platform}-${process.arch}`;
 const release = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "release");
 
-export const program = join(release, "workbay");
+const name = process.platform === "win32" ? "workbay.exe" : "workbay";
+const ADDONS = { darwin: "libworkbay_node.dylib", win32: "workbay_node.dll" };
+
+export const program = join(release, name);
+export const addon = join(
+  release,
+  Object.entries(ADDONS).find(([os]) => os === process.platform)?.[1] ?? "libworkbay_node.so",
+);
 export const vsix = join(root, "dist", `workbay-${platform}.vsix`);
 
 export function installPackages() {
@@ -24,11 +31,11 @@ export function packageExtension() {
   installPackages();
   buildSidecar();
   const extension = join(root, "extension");
-  const addon = `libworkbay_node.${process.platform === "darwin" ? "dylib" : "so"}`;
+
   mkdirSync(join(extension, "bin"), { recursive: true });
-  for (const [from, to] of Object.entries({ workbay: "workbay", [addon]: "workbay.node" })) {
+  for (const [from, to] of Object.entries({ [program]: name, [addon]: "workbay.node" })) {
     // By way of a rename, as the old file may be running.
-    copyFileSync(join(release, from), join(extension, "bin", "new"));
+    copyFileSync(from, join(extension, "bin", "new"));
     renameSync(join(extension, "bin", "new"), join(extension, "bin", to));
   }
   const bundle = ["--bundle", "--platform=node", "--external:vscode", "--log-level=warning"];

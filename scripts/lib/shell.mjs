@@ -11,7 +11,17 @@ export const root = resolve(import.meta.dirname, "../..");
  * @param {import("node:child_process").SpawnSyncOptions} [options]
  */
 export function run(program, args, options = {}) {
-  const { status, error } = spawnSync(program, args, { cwd: root, stdio: "inherit", ...options });
+  // On Windows, npm and its packages' programs are batch files.
+  const shell = process.platform === "win32" && (program === "npm" || program.includes(".bin"));
+  const words = [program, ...args].map((word) =>
+    shell && word.includes(" ") ? `"${word}"` : word,
+  );
+  const { status, error } = spawnSync(words[0] ?? program, words.slice(1), {
+    cwd: root,
+    stdio: "inherit",
+    shell,
+    ...options,
+  });
   if (status !== 0) {
     console.error(`\n${[program, ...args].join(" ")} failed${error ? `: ${error.message}` : "."}`);
     process.exit(status ?? 1);

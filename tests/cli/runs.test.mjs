@@ -42,8 +42,9 @@ test("a failure gives its code and last lines, and its log is plain and outlasts
     [OWN]: script("dev", String.raw`seq 3; printf '1%%\r\033[31m100%%\033[m\n'; exit 4`),
   });
   const { status, exit } = await box.failing("run", "--wait");
+  const { code, signal, reason, logTail } = exit;
   assert.deepEqual(
-    { status, ...exit },
+    { status, code, signal, reason, logTail },
     { status: "exited", code: 4, signal: null, reason: "exited", logTail: "1\n2\n3\n100%\n" },
   );
   await box.json("sidecar", "stop");

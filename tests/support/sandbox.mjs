@@ -2,11 +2,14 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { program } from "../../scripts/lib/build.mjs";
 
+const IS_LINUX = process.platform === "linux";
 const PATIENCE_MS = 60_000;
+
+const WINDOWS_NEEDS = /^(SYSTEMROOT|PATHEXT|COMSPEC|TEMP|TMP|PROGRAMFILES)$/i;
 
 export const CONDUCTOR = ".conductor/settings.toml";
 export const OWN = ".workbay/settings.toml";
@@ -44,7 +47,7 @@ export const page = (port) =>
 
 export function isAlive(pid) {
   try {
-    return !/\) [ZX] /.test(read(`/proc/${pid}/stat`));
+    return IS_LINUX ? !/\) [ZX] /.test(read(`/proc/${pid}/stat`)) : process.kill(pid, 0);
   } catch {
     return false;
   }
@@ -55,13 +58,16 @@ export class Sandbox {
   cleanups = [];
 
   constructor(test, { env = {}, home = "workbay" } = {}) {
-    this.dir = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "wb-")));
+    this.dir = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "wb-")));
     this.home = join(this.dir, home);
     this.root = this.dir;
+    const system = Object.entries(process.env).filter(([name]) => WINDOWS_NEEDS.test(name));
     this.env = {
+      ...Object.fromEntries(system),
+      USERPROFILE: join(this.dir, "home"),
       HOME: join(this.dir, "home"),
       WORKBAY_HOME: this.home,
-      PATH: [dirname(program), dirname(process.execPath), process.env.PATH].join(":"),
+      PATH: [dirname(program), dirname(process.execPath), process.env.PATH].join(delimiter),
       SHELL: "/bin/bash",
       LANG: "C.UTF-8",
       GIT_CONFIG_NOSYSTEM: "1",
@@ -194,8 +200,9 @@ export class Sandbox {
     await until(() => !isAlive(pid));
   }
 
-  /** Every process whose environment or folder is in the sandbox. */
+  /** Every process whose environment or folder is in the sandbox. Only Linux tells. */
   processes() {
+    if (!IS_LINUX) return [];
     const describe = (pid) => {
       try {
         const place = read(`/proc/${pid}/environ`) + fs.readlinkSync(`/proc/${pid}/cwd`);
@@ -230,7 +237,7 @@ export class Sandbox {
       assert.deepEqual(left, [], "processes were left behind");
     } finally {
       this.unmount?.();
-      fs.rmSync(this.dir, { recursive: true, force: true });
+      fs.rmSync(this.dir, { recursive: true, force: true, maxRetries: 10 });
     }
   }
 }

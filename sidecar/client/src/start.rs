@@ -1,7 +1,7 @@
 //! Gets a connection: to the sidecar that is running, or to a new one.
 
 use std::{
-    io::Read,
+    io::{BufRead, BufReader},
     path::Path,
     process::{Command, Stdio},
     time::{Duration, Instant, UNIX_EPOCH},
@@ -86,7 +86,7 @@ async fn handshake(home: &Home) -> Result<Option<(Client, Events, Greeting)>> {
     Ok(greeting.map(|greeting| (client, events, greeting)))
 }
 
-/// The sidecar closes its output when it is ready or has lost the lock, or prints why it failed.
+/// The sidecar prints an empty line when it is ready, nothing if it has lost the lock, or why it failed.
 async fn start(home: &Home, program: &Path) -> Result<()> {
     let mut command = Command::new(program);
     command.args(["sidecar", "serve"]).current_dir("/");
@@ -99,7 +99,7 @@ async fn start(home: &Home, program: &Path) -> Result<()> {
     // An editor outlives the sidecar, and would be left with a zombie.
     std::thread::spawn(move || {
         let mut said = String::new();
-        _ = child.stdout.take().map(|mut output| output.read_to_string(&mut said));
+        _ = child.stdout.take().map(|output| BufReader::new(output).read_line(&mut said));
         _ = tell.send(said);
         _ = child.wait();
     });

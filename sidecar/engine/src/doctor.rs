@@ -106,7 +106,7 @@ impl Engine {
 impl Engine {
     fn proxy_finding(&self) -> Finding {
         let usual = self.usual_proxy_port();
-let port = self.model().proxy_port;
+        let port = self.model().proxy_port;
         let text = match (port, usual) {
             (None, _) => "No free port was found.".to_owned(),
             (Some(port), Some(usual)) if port != usual => {

@@ -44,7 +44,8 @@ impl Engine {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
         // Closing it is not enough: a child that is being spawned may share the descriptor.
-        lock.unlock().context("unlock", &path)
+        _ = lock.unlock();
+        Ok(())
     }
 
     async fn recover_workspace(&self, context: &Context) -> Result<()> {

@@ -16,6 +16,8 @@ pub struct UserSettings {
     pub archive_timeout_seconds: u64,
     /// With 0, only a pull request is fetched.
     pub fetch_timeout_seconds: u64,
+    /// Without them, scripts write to a pipe and take no typing.
+    pub terminals: bool,
     pub preview_port: Option<std::num::NonZeroU16>,
 }
 
@@ -27,6 +29,7 @@ impl Default for UserSettings {
             idle_exit_seconds: 600,
             archive_timeout_seconds: 120,
             fetch_timeout_seconds: 10,
+            terminals: true,
             preview_port: None,
         }
     }

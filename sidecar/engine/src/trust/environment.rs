@@ -23,6 +23,7 @@ pub(crate) struct ApprovedEnvironment {
     /// The workspace's, then the root's.
     pub(super) checkouts: [PathBuf; 2],
     pub(super) territory: workbay_process::Territory,
+    pub(super) has_terminal: bool,
     pub(super) left_out: usize,
     pub(super) why_left_out: &'static str,
 }
@@ -38,8 +39,8 @@ impl ApprovedEnvironment {
         let (resolved, trusted) = (&context.facts.settings, context.repository.is_trusted());
         let allows =
             |scope: Scope| trusted && !context.is_unapproved_fork() && !clearance.holds(&scope);
-        let compatible = engine.user_settings()?.compatible_environment;
-        let home = compatible.then_some(engine.layout.home.as_path());
+        let user = engine.user_settings()?;
+        let home = user.compatible_environment.then_some(engine.layout.home.as_path());
         let first_port = context.workspace.port.unwrap_or_default();
         let mut workspace =
             variables::of_workspace(context, script == Some(&ScriptKey::Setup), home);
@@ -74,6 +75,7 @@ impl ApprovedEnvironment {
             workspace,
             checkouts: [context.workspace.path.clone(), context.repository.checkout().to_owned()],
             territory: context.workspace.territory(),
+            has_terminal: user.terminals,
         })
     }
 

@@ -185,7 +185,7 @@ impl ApprovedEnvironment {
             command,
             cwd: self.checkouts[0].clone(),
             env,
-            terminal: true,
+            terminal: self.has_terminal,
             stop_timeout: Duration::from_secs(STOP_TIMEOUT.into()),
             territory: self.territory.clone(),
             lock,

@@ -206,7 +206,8 @@ impl Console {
 
     /// From the screen, if the disk was too full for the log.
     pub fn last_lines(&self, count: usize) -> String {
-        let screen = Some(self.output()).filter(|it| it.is_log_behind).map(|mut it| it.screen.text());
+        let screen =
+            Some(self.output()).filter(|it| it.is_log_behind).map(|mut it| it.screen.text());
         screen.map_or_else(|| self.log.text(Some(count)), |text| text + "\n")
     }
 

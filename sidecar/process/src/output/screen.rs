@@ -73,7 +73,9 @@ impl Screen {
                 SCROLLBACK_ROWS,
                 Answers::default(),
             ),
-            is_stale: false, backlog: Vec::new() }
+            is_stale: false,
+            backlog: Vec::new(),
+        }
     }
 
     /// Returns the answers to the queries among them.
@@ -101,7 +103,12 @@ impl Screen {
         let (old, mut colours) = (&self.backlog[..end], Vec::new());
         let mut drawn = self.parser.screen().alternate_screen().then_some(0);
         for rest in escapes(if drawn.is_none() { old } else { &[] }) {
-            let length = rest.iter().take(40).skip(2).position(u8::is_ascii_alphabetic).map_or(0, |at| at + 3);
+            let length = rest
+                .iter()
+                .take(40)
+                .skip(2)
+                .position(u8::is_ascii_alphabetic)
+                .map_or(0, |at| at + 3);
             match &rest[..length] {
                 [_, b'[', b'?', ..] => self.parser.process(&rest[..length]),
                 [_, b'[', .., b'm'] => colours.push(&rest[..length]),
@@ -122,9 +129,8 @@ impl Screen {
         cursor_report(self.model())
     }
 
-    
-
-    pub fn text(&mut self) -> String { self.model().contents()
+    pub fn text(&mut self) -> String {
+        self.model().contents()
     }
 
     pub fn resize(&mut self, size: TerminalSize) {
@@ -136,8 +142,8 @@ impl Screen {
     /// Lays `recent` output out anew if the width has changed. A full-screen program redraws by itself.
     pub fn mend(&mut self, recent: impl FnOnce() -> Vec<u8>) {
         self.model();
-let old = self.parser.screen();
-if self.is_stale && !old.alternate_screen() {
+        let old = self.parser.screen();
+        if self.is_stale && !old.alternate_screen() {
             let ((rows, cols), modes) = (old.size(), old.input_mode_formatted());
             *self = Self::new(TerminalSize { rows: rows.get(), cols: cols.get() });
             self.feed(&recent());
@@ -146,7 +152,8 @@ if self.is_stale && !old.alternate_screen() {
     }
 
     /// Draws from wherever the viewer's cursor is, so that what is above it stays.
-    pub fn redraw(&mut self) -> String { let screen = self.model();
+    pub fn redraw(&mut self) -> String {
+        let screen = self.model();
         if screen.alternate_screen() {
             return format!("\x1b[?1049h{}", screen.state_formatted());
         }
@@ -206,9 +213,7 @@ mod tests {
             original.feed(printed.as_bytes());
             assert!(!original.redraw().contains("[6n"));
             copy.feed(original.redraw().as_bytes());
-            assert_eq!(
-                copy.model().state_formatted(), original.model().state_formatted()
-            );
+            assert_eq!(copy.model().state_formatted(), original.model().state_formatted());
             assert_eq!(
                 copy.parser.screen().scrollback_len(),
                 original.parser.screen().scrollback_len()

@@ -29,10 +29,7 @@ impl Console {
     pub fn view_as_terminal(self: &Arc<Self>) -> Viewer {
         let mut output = self.output();
         output.screen.mend(|| self.log.tail(REPLAY_BYTES).0);
-        let form = Form::Terminal {
-            
-            _counted: Arc::clone(&self.terminals),
-        };
+        let form = Form::Terminal { _counted: Arc::clone(&self.terminals) };
         self.viewer(output.total, output.screen.redraw(), form)
     }
 
@@ -70,11 +67,14 @@ impl Viewer {
 
     fn catch_up(&mut self) -> bool {
         let mut output = self.console.output();
-let ended = output.ended;
+        let ended = output.ended;
         let behind = (output.total - std::mem::replace(&mut self.position, output.total)) as usize;
         let start = output.recent.len().checked_sub(behind);
         if let (None, Form::Terminal { .. }) = (start, &self.form) {
-            self.pending += &format!("{LEAVE_FULL_SCREEN}\x1b[m\r\n\x1b[2m{SKIPPED}\x1b[m\r\n{}", output.screen.redraw());
+            self.pending += &format!(
+                "{LEAVE_FULL_SCREEN}\x1b[m\r\n\x1b[2m{SKIPPED}\x1b[m\r\n{}",
+                output.screen.redraw()
+            );
             return ended;
         }
         let bytes: Vec<u8> = output.recent.range(start.unwrap_or(0)..).copied().collect();

@@ -24,7 +24,7 @@ fn the_reader_takes_every_key_of_the_schema() {
         let value = match key.choices.first() {
             Some(choice) => choice,
             None if key.name() == "args" => "['a']",
-None if key.name() == "http" => "'/a'",
+            None if key.name() == "http" => "'/a'",
             None if key.takes("string") => "'http://a'",
             None if key.takes("boolean") => "true",
             None if key.takes("integer") => "1",

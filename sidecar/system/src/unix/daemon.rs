@@ -1,7 +1,6 @@
 //! The sidecar's life apart from the client that starts it.
 
 use std::{
-    fs::File,
     io,
     process::{Child, Command},
 };
@@ -16,10 +15,12 @@ pub fn spawn(command: &mut Command) -> io::Result<Child> {
 pub fn detach() {
     portable_pty::unix::close_random_fds();
     _ = setsid();
-}
-
-pub fn close_output() {
-    _ = File::create("/dev/null").map(rustix::stdio::dup2_stdout);
+    // Each of glibc's arenas keeps what its threads once needed, and threads come and go with calls.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only sets a limit.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
 }
 
 /// Our session's group holds only us, who handle the signal, and our gits.

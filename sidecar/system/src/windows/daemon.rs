@@ -4,15 +4,11 @@ use std::{
     io,
     os::windows::{io::AsRawHandle, process::CommandExt},
     process::{Child, Command},
-    ptr::null_mut,
 };
 
 use windows_sys::Win32::{
-    Foundation::{CloseHandle, HANDLE_FLAG_INHERIT, SetHandleInformation},
-    System::{
-        Console::{STD_OUTPUT_HANDLE, SetStdHandle},
-        Threading::{CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW},
-    },
+    Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation},
+    System::Threading::{CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW},
 };
 
 /// A child gets every handle that can be inherited, and whoever reads ours waits for it to close.
@@ -39,15 +35,6 @@ pub fn detach() {
         && job.join().is_ok()
     {
         std::mem::forget(job);
-    }
-}
-
-pub fn close_output() {
-    let output = io::stdout().as_raw_handle();
-    // SAFETY: the standard library looks the handle up for each write, and takes null for none.
-    unsafe {
-        SetStdHandle(STD_OUTPUT_HANDLE, null_mut());
-        CloseHandle(output);
     }
 }
 

@@ -35,7 +35,7 @@ struct Sidecar {
     exit: Notify,
 }
 
-/// Tells the client that started it of a failure on standard output, or closes that when ready.
+/// Tells the client that started it of a failure on standard output, or ends a line there when ready.
 pub fn main() -> ExitCode {
     daemon::detach();
     // SAFETY: no thread has been started yet.
@@ -74,7 +74,7 @@ async fn serve(home: Home) -> Result<()> {
     let engine = Engine::open(home.dir.clone(), home.workspaces.clone()).await?;
     let greeting = workbay_client::greeting_of(&std::env::current_exe().unwrap_or_default());
     tracing::info!(pid = std::process::id(), version = greeting.version, "ready");
-    daemon::close_output();
+    _ = writeln!(std::io::stdout());
 
     let (clients, exit) = (watch::Sender::new(0), Notify::new());
     let sidecar =
