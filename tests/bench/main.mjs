@@ -4,7 +4,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { cpus } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { program } from "../../scripts/lib/build.mjs";
 import { connectAddon } from "../support/addon.mjs";
 import { installMise, mise } from "../../scripts/lib/programs.mjs";

@@ -131,7 +131,7 @@ test("Codex sets up and Claude's file runs, each for its own kind, saved with CR
       }],
     }`),
   });
-  const { path, port } = await box.json("new", "one");
+  const { path } = await box.json("new", "one");
   await box.json("-w", "one", "run", "--wait");
   assert.match(await box.logs("one"), /1 variable is left out.*\n.*\/web \[\]/);
 
