@@ -37,6 +37,7 @@ test("setup gets the workspace variables and their twins", async (t) => {
     BASE_REF: "main",
     PORT_WEB_API: `${port + 3}`,
     SLUG: env.WORKBAY_SLUG,
+    RUN: `${id}/${parseInt(env.WORKBAY_RUN.split("/")[1])}`,
     HOME: box.home,
   });
   assert.deepEqual(withPrefix(env, "MICROMANAGER_"), shared);

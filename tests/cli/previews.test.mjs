@@ -166,3 +166,56 @@ test("a taken port's holder is named, and only Workbay's own is offered to be st
   box.shell(box.root, /To free the port: (.*)/.exec(stderr)[1]);
   await box.json("run", "fixed", "--wait");
 });
+
+test("a crash that has nothing to do with a port blames no holder", async (t) => {
+  const box = new Sandbox(t);
+  box.repository({ [OWN]: script("dev", "echo TypeError in useEffect; exit 1") });
+  await stranger(box, (await box.json("new", "one")).port + 5);
+  assert.equal((await box.failing("-w", "one", "run", "--wait")).exit.portHolder, null);
+});
+
+test("a port on the side is not the server, and Workbay's own lines are not the script's", async (t) => {
+  const box = new Sandbox(t);
+  const gate = box.gate();
+  const side = `node server.cjs 0 & ${gate.wait}; ${SERVE}`;
+  box.repository({
+    [OWN]:
+      script("dev", side) +
+      script("log", "node server.cjs 0 >/dev/null", `ready.log = "listens on"\nready_timeout = 1`),
+  });
+  await box.json("run", "dev");
+  assert.equal((await box.runWhere("root", "dev", (run) => run.warning)).status, "running");
+  gate.open();
+  const { directUrl } = await box.json("run", "dev", "--wait");
+  assert.equal(directUrl, `http://localhost:${(await box.status("root")).port}`);
+
+  await box.json("run", "log");
+  await box.runWhere("root", "log", (run) => run.warning);
+  assert.equal((await box.failing("run", "log", "--wait")).status, "running");
+});
+
+test("a server that its script leaves in the background keeps its preview", async (t) => {
+  const box = new Sandbox(t);
+  box.repository({ [OWN]: script("dev", `nohup ${SERVE} >/dev/null 2>&1 &`) });
+  await box.json("run");
+  const { url } = await box.runWhere("root", "dev", (run) => run.background && run.url);
+  assert.equal(await visit(url), "200 root");
+});
+
+test("a supervisor that has moved out goes with the server that it would start again", async (t) => {
+  const box = new Sandbox(t);
+  box.repository({
+    "supervise.sh": `cd /; while true; do node $WORKBAY_ROOT_PATH/server.cjs $WORKBAY_PORT; done`,
+    [OWN]: script("dev", "setsid bash supervise.sh & sleep 600", "stop_timeout = 1"),
+  });
+  await box.json("run", "--wait");
+  assert.deepEqual((await box.json("stop"))[0].spared, []);
+  assert.deepEqual(box.runningPids(), []);
+});
+
+test("a private key that starts above the log's tail is left out of it", async (t) => {
+  const box = new Sandbox(t);
+  const key = `echo -----BEGIN PRIVATE KEY-----; yes MIIEvQIBADAN | head -30; echo -----END PRIVATE KEY-----`;
+  box.repository({ [OWN]: script("dev", `${key}; echo failed; exit 1`) });
+  assert.equal((await box.failing("run", "--wait")).exit.logTail, "[redacted]\nfailed\n");
+});

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { root } from "../../scripts/lib/shell.mjs";
 import { openBrowser, openEditor, Window } from "../support/editor.mjs";
-import { OWN, Sandbox, write } from "../support/sandbox.mjs";
+import { OWN, read, Sandbox, write } from "../support/sandbox.mjs";
 import { script, SERVE } from "../support/servers.mjs";
 
 const VITE = `node ${join(root, "node_modules/vite/bin/vite.js")} --port $WORKBAY_PORT --strictPort`;
@@ -68,7 +68,8 @@ test("previews in the editor", async (t) => {
   await t.test("the page opens in a browser tab, and beside the code", async () => {
     const { page } = await window.windowOpenedBy(() => window.status("url").click());
     await page.getByText("root").waitFor();
-    assert.equal(new URL(page.url()).origin, (await box.json("open")).url);
+    // A web editor forwards by path.
+    assert.equal(new URL(page.url()).pathname, `/proxy/${read(box.dir, "port")}/`);
     await page.close();
     await window.command("Workbay: Open Preview");
     const frames = window.page.frameLocator("iframe.webview").frameLocator("#active-frame");

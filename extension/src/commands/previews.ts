@@ -37,12 +37,11 @@ async function reachable({ url, directUrl }: Preview): Promise<vscode.Uri> {
   if (!vscode.env.remoteName) return vscode.Uri.parse(url);
   if (!own.hostname.endsWith(".localhost")) return forward(url);
   const tunnel = new URL((await forward(`http://localhost:${own.port}`)).toString(true));
-  if (LOOPBACK.includes(tunnel.hostname)) {
-    // With a path, it is a web editor's route on this same machine, and no tunnel is needed.
-    if (tunnel.pathname === "/") own.port = tunnel.port;
+  if (LOOPBACK.includes(tunnel.hostname) && tunnel.pathname === "/") {
+    own.port = tunnel.port;
     return vscode.Uri.parse(own.href);
   }
-  // A web editor's forwarding has its own host names, so it has to lead to the server itself.
+  // A web editor forwards by path or by host names of its own, so it has to lead to the server itself.
   if (!directUrl)
     throw new Error("Run the script first: this editor can reach only a port that is open.");
   return forward(directUrl);

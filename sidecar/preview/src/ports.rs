@@ -41,7 +41,9 @@ pub fn listening() -> Vec<Listening> {
         sockets.filter(|it| it.protocol == Protocol::TCP && it.state == SocketState::Listen);
     let reachable = |address: SocketAddr| match address.ip().to_canonical() {
         ip if ip.is_unspecified() => {
-            SocketAddr::new(LOOPBACKS[usize::from(ip.is_ipv6())], address.port())
+            // Node listens on `::` even where that has no loopback, as in many containers.
+            let is_ipv6 = ip.is_ipv6() && TcpListener::bind((Ipv6Addr::LOCALHOST, 0)).is_ok();
+            SocketAddr::new(LOOPBACKS[usize::from(is_ipv6)], address.port())
         }
         ip => SocketAddr::new(ip, address.port()),
     };

@@ -37,7 +37,9 @@ impl Routes for Engine {
         let (runs, is_archived) =
             (model.runs.get(&workspace.id), workspace.phase.saved().is_some());
         if let Some(server) = runs.zip(key.as_ref()).and_then(|(runs, key)| runs.server_of(key)) {
-            return Destination::Server(server);
+            drop(model);
+            let away = || Destination::Away(self.did_not_answer(name));
+            return server.address().map_or_else(away, Destination::Server);
         }
         if key.is_none() && !is_archived && model.facts.contains_key(&workspace.id) {
             return Destination::Unknown;

@@ -3,7 +3,7 @@
 use workbay_process::{Ending, Job, Process};
 use workbay_protocol::{Exit, ExitReason, ScriptKey};
 
-use super::{drive::Driver, records};
+use super::{drive::Driver, port_holder::complains_of_a_port, records};
 use crate::blocking;
 
 pub(super) const CTRL_C: i32 = 2;
@@ -59,7 +59,7 @@ impl Driver {
             // With no `set -e`, the script may have gone on to fail in another way.
             if ending.code == Some(COMMAND_NOT_FOUND) || log.contains("command not found") {
                 self.explain_missing_command(job);
-            } else if self.key().is_run() {
+            } else if self.key().is_run() && complains_of_a_port(&log) {
                 port_holder = self.port_holder(&log);
             }
         }
@@ -71,7 +71,7 @@ impl Driver {
         blocking(|| {
             records::exit(
                 reason,
-                &self.console.last_lines(records::TAIL_LINES),
+                &self.console.last_lines(records::LINES_REDACTED),
                 env,
                 &self.context.workspace.path,
             )

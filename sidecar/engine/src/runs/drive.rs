@@ -202,8 +202,10 @@ impl Driver {
         self.store();
         self.remember_processes(&process.tree());
         self.console.end();
+        let ports = self.follow_background_ports(process.tree());
         tokio::select! {
             spared = process.gone() => spared,
+            never = ports => match never {},
             () = self.stop.notified() => stopped(process).await,
         }
     }
@@ -253,10 +255,7 @@ impl Driver {
 impl Drop for Driver {
     fn drop(&mut self) {
         if !self.engine.model().are_gone(std::slice::from_ref(&self.instance)) {
-            self.finish(
-                records::exit(ExitReason::SidecarLost, "", &Default::default(), "".as_ref()),
-                Vec::new(),
-            );
+            self.finish(records::lost(), Vec::new());
         }
     }
 }

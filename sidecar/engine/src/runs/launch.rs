@@ -80,6 +80,7 @@ impl Engine {
                 tree: None,
                 known: Vec::new(),
                 server: None,
+                are_ports_settled: false,
                 look_again: Arc::clone(&look_again),
             });
             Ok(Some(console))

@@ -13,6 +13,7 @@ mod readiness;
 mod records;
 mod redaction;
 mod refusals;
+mod server;
 mod setup;
 mod summary;
 mod terminal;
@@ -26,6 +27,7 @@ use std::{
 
 use indexmap::IndexMap;
 pub(crate) use refusals::held;
+use server::Server;
 pub(crate) use setup::{Arrival, Occasion};
 pub use terminal::Attachment;
 use tokio::sync::Notify;
@@ -70,6 +72,8 @@ pub(crate) struct Owner {
     known: Vec<Identity>,
     /// Where the proxy sends its requests.
     server: Option<SocketAddr>,
+    /// They are no longer followed, until `look_again`.
+    are_ports_settled: bool,
     look_again: Arc<Notify>,
 }
 
@@ -102,8 +106,8 @@ impl Runs {
         self.slots.values().map(|slot| &slot.run)
     }
 
-    pub fn server_of(&self, script: &ScriptKey) -> Option<SocketAddr> {
-        self.owners.iter().filter(|owner| owner.script == *script).find_map(|owner| owner.server)
+    pub fn server_of(&self, script: &ScriptKey) -> Option<Server> {
+        self.owners.iter().filter(|owner| owner.script == *script).find_map(Server::of)
     }
 
     pub fn look_for_ports_again(&self, script: &ScriptKey) {

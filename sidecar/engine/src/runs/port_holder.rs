@@ -1,23 +1,27 @@
 //! Says who has the port that a run wanted.
 
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
 use workbay_preview::{answering, listening};
 use workbay_protocol::PortHolder;
 
 use super::drive::Driver;
 use crate::{blocking, ports};
 
-const COMPLAINTS: [&str; 5] =
-    ["eaddrinuse", "in use", "already allocated", "only one usage", "port is taken"];
 const MAX_PORTS_TRIED: usize = 10;
+
+pub(super) fn complains_of_a_port(text: &str) -> bool {
+    static COMPLAINT: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?i)eaddrinuse|\bin use\b|already allocated|only one usage|port is taken").ok()
+    });
+    COMPLAINT.as_ref().is_some_and(|it| it.is_match(text))
+}
 
 /// The numbers that could be ports, on the lines that complain of one, last line first.
 fn ports_complained_of(log: &str) -> Vec<u16> {
-    let lines = log
-        .lines()
-        .rev()
-        .map(str::to_lowercase)
-        .filter(|line| COMPLAINTS.iter().any(|it| line.contains(it)));
-    let numbers = |line: String| {
+    let lines = log.lines().rev().filter(|line| complains_of_a_port(line));
+    let numbers = |line: &str| {
         line.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).collect::<Vec<u16>>()
     };
     lines.flat_map(numbers).filter(|port| *port >= 1024).take(MAX_PORTS_TRIED).collect()
@@ -27,10 +31,9 @@ impl Driver {
     /// Of a port that `log` complains of, or else of one of the workspace's own that a stranger has.
     pub(super) fn port_holder(&self, log: &str) -> Option<PortHolder> {
         let (named, seen) = (ports_complained_of(log), blocking(listening));
-        let has_complained = COMPLAINTS.iter().any(|it| log.to_lowercase().contains(it));
         let mut wanted = named.iter().copied().chain(ports::block(self.context.workspace.port?));
         wanted.find_map(|port| {
-            let is_blamed = named.contains(&port) || named.is_empty() && has_complained;
+            let is_blamed = named.contains(&port) || named.is_empty() && complains_of_a_port(log);
             let holder = |by: String| PortHolder {
                 port,
                 workspace: None,
@@ -81,5 +84,6 @@ mod tests {
         ] {
             assert_eq!(super::ports_complained_of(line), [3000]);
         }
+        assert!(!super::complains_of_a_port("TypeError in useEffect at App.jsx:3000"));
     }
 }

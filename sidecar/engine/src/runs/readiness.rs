@@ -13,11 +13,16 @@ const FASTEST_POLL: Duration = Duration::from_millis(20);
 const SLOWEST_POLL: Duration = Duration::from_secs(2);
 /// A script with several servers has opened them all by then.
 const SETTLED_AFTER: Duration = Duration::from_secs(60);
+/// How long a script that is passed a port gets to open that one, after it has opened another.
+const PATIENCE_FOR_ITS_PORT: Duration = Duration::from_secs(3);
+/// Those of Node, Java, debugpy and Delve.
+const DEBUGGER_PORTS: [u16; 4] = [9229, 5005, 5678, 2345];
 
 /// What has to be in place before the script starts.
 pub(super) struct Lookouts {
     printed: Option<std::pin::Pin<Box<dyn Future<Output = ()> + Send>>>,
     published: Option<Published>,
+    is_passed_a_port: bool,
 }
 
 fn printed(
@@ -47,13 +52,17 @@ impl Driver {
     }
 
     pub(super) fn post_lookouts(&self, command: &str) -> Lookouts {
-        let published = self
-            .key()
-            .is_run()
-            .then(|| Published::expect(command, self.named_port(), self.first_port()));
+        let settings = &self.context.facts.settings;
+        let named = settings.settings.run.iter().filter_map(|it| it.ready.port.as_ref());
+        let named: Vec<_> =
+            named.filter_map(|name| settings.named_port(name, self.first_port())).collect();
+        let unnamed = ports::block(self.first_port()).filter(|port| !named.contains(port));
+        let published =
+            self.key().is_run().then(|| Published::expect(command, self.named_port(), unnamed));
         Lookouts {
             printed: self.ready().log.and_then(|it| printed(&self.console, &it)),
             published: published.flatten(),
+            is_passed_a_port: command.contains("_PORT"),
         }
     }
 
@@ -64,24 +73,41 @@ impl Driver {
                 if let Some(printed) = lookouts.printed {
                     printed.await;
                 }
-                self.until_serving(addresses.subscribe()).await;
+                self.until_serving(addresses.subscribe(), lookouts.is_passed_a_port).await;
                 self.change(|run| run.status = RunStatus::Ready);
             });
         }
         std::future::pending().await
     }
 
-    async fn until_serving(&self, mut addresses: watch::Receiver<Vec<SocketAddr>>) {
+    /// For a server that the script has left in the background.
+    pub(super) async fn follow_background_ports(&self, tree: Tree) -> Infallible {
+        if self.key().is_run() {
+            self.follow_ports(tree, None, &watch::Sender::default()).await;
+        }
+        std::future::pending().await
+    }
+
+    async fn until_serving(
+        &self,
+        mut addresses: watch::Receiver<Vec<SocketAddr>>,
+        is_passed_a_port: bool,
+    ) {
         let (ready, named, began) = (self.ready(), self.named_port(), Instant::now());
         if ready.log.is_some() && ready.http.is_none() && named.is_none() {
             return;
         }
-        let fits = |address: &SocketAddr| named.is_none_or(|port| address.port() == port);
+        let fits = |main: SocketAddr| named.is_none_or(|port| main.port() == port);
         loop {
-            let listening =
-                addresses.wait_for(|all| all.iter().any(fits)).await.map(|all| all.clone());
-            let Some(path) = &ready.http else { return };
-            let main = self.main_of(&listening.unwrap_or_default());
+            _ = addresses.wait_for(|all| self.main_of(all).is_some_and(fits)).await;
+            let Some(path) = &ready.http else {
+                if is_passed_a_port {
+                    let has_opened_it = addresses.wait_for(|all| self.meant_of(all).is_some());
+                    _ = tokio::time::timeout(PATIENCE_FOR_ITS_PORT, has_opened_it).await;
+                }
+                return;
+            };
+            let main = self.main_of(&addresses.borrow());
             if let Some(main) = main
                 && workbay_preview::is_healthy(main, path).await
             {
@@ -91,7 +117,7 @@ impl Driver {
         }
     }
 
-    /// Once they have settled, it looks again only when the proxy finds the server gone.
+    /// Once they have settled, it looks again only when the proxy is used.
     async fn follow_ports(
         &self,
         tree: Tree,
@@ -102,22 +128,24 @@ impl Driver {
             (PortFinder::new(tree.clone()), Instant::now(), published.map(Arc::new));
         loop {
             let is_found = self
-                .main_of(&known.borrow())
+                .meant_of(&known.borrow())
                 .is_some_and(|it| self.named_port().is_none_or(|port| port == it.port()));
+            let is_settled = is_found && began.elapsed() > SETTLED_AFTER;
+            self.with_owner(|owner| owner.are_ports_settled = is_settled);
             let pause =
                 (began.elapsed() / if is_found { 1 } else { 16 }).clamp(FASTEST_POLL, SLOWEST_POLL);
             tokio::select! {
-                () = tokio::time::sleep(pause), if !is_found || began.elapsed() < SETTLED_AFTER => {}
-                () = self.look_again.notified(), if is_found => {
+                () = tokio::time::sleep(pause), if !is_settled => {}
+                () = self.look_again.notified() => {
                     began = Instant::now();
                     tokio::time::sleep(FASTEST_POLL * 5).await;
                 }
             }
             // On another thread, so that a Stop does not wait for it.
-            let published = published.clone();
+            let (published, claimed) = (published.clone(), self.ports_of_other_runs());
             let look = spawn_blocking(move || {
                 let mut found = finder.find().to_vec();
-                found.extend(published.iter().flat_map(|it| it.find()));
+                found.extend(published.iter().flat_map(|it| it.find(&claimed)));
                 (found, finder)
             });
             let Ok((found, back)) = look.await else { return };
@@ -129,12 +157,22 @@ impl Driver {
         }
     }
 
-    /// Of several, the one that the script's file names, else the one that the script was told, else
-    /// one of the workspace's.
+    fn ports_of_other_runs(&self) -> Vec<u16> {
+        let model = self.engine.model();
+        let runs = model.runs.get(self.context.id()).into_iter().flat_map(|runs| runs.all());
+        runs.filter(|run| run.script != *self.key()).flat_map(|run| run.ports.clone()).collect()
+    }
+
     fn main_of(&self, addresses: &[SocketAddr]) -> Option<SocketAddr> {
+        let other = addresses.iter().find(|it| !DEBUGGER_PORTS.contains(&it.port()));
+        self.meant_of(addresses).or(other.copied())
+    }
+
+    /// The one that the script's file names, else the one that the script was told, else one of the
+    /// workspace's.
+    fn meant_of(&self, addresses: &[SocketAddr]) -> Option<SocketAddr> {
         let mut preferred = self.named_port().into_iter().chain(self.meant_ports());
-        let on = |port| addresses.iter().find(|address| address.port() == port);
-        preferred.find_map(on).or(addresses.first()).copied()
+        preferred.find_map(|port| addresses.iter().find(|it| it.port() == port).copied())
     }
 
     fn meant_ports(&self) -> impl Iterator<Item = u16> {

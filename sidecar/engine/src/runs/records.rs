@@ -15,7 +15,9 @@ use crate::{
     store::WorkspaceRecord,
 };
 
-pub(super) const TAIL_LINES: usize = 20;
+const TAIL_LINES: usize = 20;
+/// Enough to reach the first line of a private key.
+pub(super) const LINES_REDACTED: usize = 200;
 const TAIL_BYTES: usize = 4096;
 
 /// `env` and the files in `folder` tell what is secret.
@@ -24,8 +26,15 @@ pub(super) fn exit(reason: ExitReason, log: &str, env: &Environment, folder: &Pa
         text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..].to_owned()
     };
     // Cut after the redaction, which would miss half a secret.
-    let log_tail = end(&redacted(&end(log, 4 * TAIL_BYTES), env, folder), TAIL_BYTES);
+    let clean = redacted(&end(log, 4 * TAIL_BYTES), env, folder);
+    let lines: Vec<_> = clean.split_inclusive('\n').collect();
+    let log_tail = end(&lines[lines.len().saturating_sub(TAIL_LINES)..].concat(), TAIL_BYTES);
     Exit { code: None, signal: None, reason, log_tail, cause: None, port_holder: None }
+}
+
+/// With no tail, as the environment that told what is secret is lost too.
+pub(super) fn lost() -> Exit {
+    exit(ExitReason::SidecarLost, "", &Environment::new(), Path::new(""))
 }
 
 pub(super) fn exit_from_log(
@@ -34,7 +43,7 @@ pub(super) fn exit_from_log(
     run: &Run,
     reason: ExitReason,
 ) -> Exit {
-    let log = layout.log(&workspace.id, &run.instance).text(Some(TAIL_LINES));
+    let log = layout.log(&workspace.id, &run.instance).text(Some(LINES_REDACTED));
     exit(reason, &log, &Environment::new(), &workspace.path)
 }
 
@@ -55,8 +64,7 @@ impl Runs {
         let had_processes = runs.iter().flatten().any(|run| run.is_live() || run.background);
         let slots = runs.into_iter().flatten().map(|mut run| {
             if run.is_live() {
-                let lost = exit_from_log(layout, record, &run, ExitReason::SidecarLost);
-                end(&mut run, lost);
+                end(&mut run, lost());
             }
             let run = summary::with_summary(Run { background: false, stopping: false, ..run });
             (run.script.clone(), Slot { run, console: Weak::new(), refusal: None })

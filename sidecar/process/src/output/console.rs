@@ -112,7 +112,10 @@ impl Console {
     }
 
     pub(crate) fn write(&self, bytes: &[u8]) {
-        let mut output = self.output();
+        self.write_to(&mut self.output(), bytes);
+    }
+
+    fn write_to(&self, output: &mut Output, bytes: &[u8]) {
         let capacity = output.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default();
         let mut text = String::with_capacity(capacity);
         _ = output.decoder.decode_to_string(bytes, &mut text, false);
@@ -146,7 +149,12 @@ impl Console {
     /// A line from Workbay itself.
     pub fn say(&self, text: &str) {
         let text = text.replace(|c: char| c.is_control() && c != '\n', "?");
-        self.write_lines(format!("\x1b[2mworkbay: {text}\x1b[m\n").as_bytes());
+        let line = format!("\x1b[2mworkbay: {text}\x1b[m\n").replace('\n', "\r\n");
+        let mut output = self.output();
+        // It waits for what the script prints.
+        let lookout = output.lookout.take();
+        self.write_to(&mut output, line.as_bytes());
+        output.lookout = lookout;
     }
 
     /// Lets viewers finish. What leftover processes print still reaches the log.

@@ -173,7 +173,12 @@ fn descendants(keeper: u32) -> Option<Vec<u32>> {
 
 impl Territory {
     /// The processes to stop, and the shared daemons (Gradle's, say) that others may be using.
-    pub(super) fn sort_out(&self, members: Vec<Member>) -> (Vec<Member>, Vec<Member>) {
+    /// `condemned` is kept between calls, for those that are to go although their port is free by now.
+    pub(super) fn sort_out(
+        &self,
+        members: Vec<Member>,
+        condemned: &mut Vec<Identity>,
+    ) -> (Vec<Member>, Vec<Member>) {
         let stayed = |member: &Member| {
             member.in_session
                 || member
@@ -185,10 +190,23 @@ impl Territory {
         if !daemons.is_empty() {
             let mut held = workbay_preview::listening();
             held.retain(|it| self.ports.contains(&it.address.port()));
-            owned.extend(
-                daemons
-                    .extract_if(.., |member| held.iter().any(|it| it.pid == member.identity.pid)),
-            );
+            let all = || owned.iter().chain(&daemons);
+            let holders = all().filter(|it| {
+                condemned.contains(&it.identity)
+                    || held.iter().any(|held| held.pid == it.identity.pid)
+            });
+            let mut linked: Vec<_> = holders.map(|it| (it.identity.pid, it.parent)).collect();
+            // A holder's supervisor would start it again, so its whole line goes.
+            while let Some((pid, parent)) = linked.pop() {
+                let is_kin = |it: &mut Member| {
+                    [Some(pid), parent].contains(&Some(it.identity.pid)) || it.parent == Some(pid)
+                };
+                for member in daemons.extract_if(.., is_kin) {
+                    linked.push((member.identity.pid, member.parent));
+                    condemned.push(member.identity.clone());
+                    owned.push(member);
+                }
+            }
         }
         (owned, daemons)
     }

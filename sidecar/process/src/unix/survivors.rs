@@ -24,9 +24,9 @@ pub(super) fn stop(
     territory: &Territory,
     find: impl Fn(&[Identity]) -> Vec<Member>,
 ) -> Vec<SparedProcess> {
-    let (began, mut seen) = (Instant::now(), Vec::new());
+    let (began, mut seen, mut condemned) = (Instant::now(), Vec::new(), Vec::new());
     loop {
-        let (owned, daemons) = territory.sort_out(find(&seen));
+        let (owned, daemons) = territory.sort_out(find(&seen), &mut condemned);
         if owned.is_empty() || began.elapsed() > GIVE_UP_AFTER {
             return owned.into_iter().chain(daemons).map(Member::spared).collect();
         }

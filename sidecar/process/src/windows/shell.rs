@@ -1,6 +1,7 @@
 use std::{
     io,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 use workbay_protocol::{Error, ErrorKind, Result};
@@ -16,8 +17,13 @@ pub fn script_shell(env: &Environment) -> Result<PathBuf> {
     let under = |variable, rest| env.get(variable).map(|folder| Path::new(folder).join(rest));
     let git = on_path("git").unwrap_or_default();
     let usual = [under("PROGRAMFILES", "Git"), under("LOCALAPPDATA", r"Programs\Git")];
-    let tops =
-        git.ancestors().skip(2).take(2).map(Path::to_owned).chain(usual.into_iter().flatten());
+    // Scoop puts only a shim on PATH.
+    let behind_a_shim = std::iter::once_with(|| {
+        let printed = Command::new(&git).arg("--exec-path").output().ok()?.stdout;
+        Path::new(String::from_utf8_lossy(&printed).trim()).ancestors().nth(3).map(Path::to_owned)
+    });
+    let beside_git = git.ancestors().skip(2).take(2).map(Path::to_owned);
+    let tops = beside_git.chain(usual.into_iter().chain(behind_a_shim).flatten());
     let built_in = under("SYSTEMROOT", r"System32\WindowsPowerShell\v1.0\powershell.exe");
     let mut shells =
         tops.map(|top| top.join(r"bin\bash.exe")).chain(on_path("pwsh")).chain(built_in);
@@ -35,7 +41,11 @@ pub(super) fn arguments(shell: &Path) -> Vec<String> {
     if is_bash(shell) {
         return vec!["-c".to_owned(), format!("eval \"${SCRIPT}\"")];
     }
-    let script = format!("Invoke-Expression $env:{SCRIPT}; exit $LASTEXITCODE");
+    // A failed cmdlet or a missing command sets only `$?`, which Invoke-Expression resets.
+    let script = format!(
+        "Invoke-Expression ($env:{SCRIPT} + [char]10 + 'if ($?) {{ exit 0 }}'); \
+         if ($LASTEXITCODE) {{ exit $LASTEXITCODE }}; exit 1"
+    );
     ["-NoLogo", "-NoProfile", "-ExecutionPolicy", "Bypass", "-Command", &script]
         .map(str::to_owned)
         .into()

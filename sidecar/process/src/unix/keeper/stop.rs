@@ -19,7 +19,9 @@ impl Keeper {
     /// Returns what is still running. When the last child goes, the reaper exits before this does.
     pub(super) fn stop(&self, grace: Duration) -> Vec<SparedProcess> {
         let deadline = Instant::now() + grace;
-        let (members, _) = self.job.territory.sort_out(self.tree.members());
+        let mut condemned = Vec::new();
+        let mut sort_out = || self.job.territory.sort_out(self.tree.members(), &mut condemned);
+        let (members, _) = sort_out();
         // Asked first, as a handler may ignore further signals while it cleans up.
         let deaf = members.iter().filter(|it| it.ignores_interrupts());
         let mut deaf: Vec<_> = deaf.map(|it| it.identity.clone()).collect();
@@ -32,7 +34,7 @@ impl Keeper {
         loop {
             thread::sleep(POLL);
             let has_exited = *self.leader_reaped();
-            let (owned, daemons) = self.job.territory.sort_out(self.tree.members());
+            let (owned, daemons) = sort_out();
             // A process whose first thread has ended looks gone, and holds its ports until it is reaped.
             let is_over = owned.is_empty()
                 && has_exited
