@@ -3,6 +3,7 @@ import { machineCommands } from "./commands/machine";
 import { previewCommands } from "./commands/previews";
 import { runCommands } from "./commands/runs";
 import { settingsCommands } from "./commands/settings";
+import { standbyCommands } from "./commands/standby";
 import { suggestionCommands } from "./commands/suggestions";
 import { trustCommands } from "./commands/trust";
 import { workspaceCommands } from "./commands/workspaces";
@@ -47,6 +48,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...workspaceCommands(sidecar, review, terminals, notices),
     ...runCommands(sidecar, review, terminals, notices),
     ...previewCommands(sidecar),
+    ...standbyCommands(sidecar),
     ...trustCommands(sidecar, review, notices),
     ...settingsCommands(sidecar),
     ...suggestionCommands(sidecar),

@@ -31,7 +31,7 @@ export class Notices implements vscode.Disposable {
   private update(): void {
     for (const workspace of this.sidecar.workspaces) {
       const isOurs = this.sidecar.isCurrent(workspace) || this.followed.has(workspace.id);
-      const { id, title, state, setup, staleSetup } = workspace;
+      const { id, title, state, setup, staleSetup, prebuildingOffer } = workspace;
       if (isOurs && state === "active") this.offerToFreePorts(workspace);
       if (!isOurs || state !== "active" || !setup) continue;
       const target = { workspace: id, script: "setup" };
@@ -43,6 +43,12 @@ export class Notices implements vscode.Disposable {
           actions,
           target,
         );
+      } else if (prebuildingOffer && this.isNews(`${id}/prebuilding`)) {
+        const actions = {
+          "Keep One Ready": "workbay.prebuild",
+          "Don't Ask Again": "workbay.declinePrebuilding",
+        };
+        void offer(vscode.window.showInformationMessage, prebuildingOffer, actions, target);
       } else if (staleSetup && this.isNews(`${setup.instance}/stale`)) {
         const actions = { "Run Setup Again": "workbay.runSetup" };
         void offer(

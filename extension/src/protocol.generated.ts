@@ -256,6 +256,14 @@ export type Sidecar = { pid: number, version: string, home: string, clients: num
 
 export type SparedProcess = { pid: number, name: string, };
 
+export type Standby = { mode: StandbyMode,
+/**
+ * What the spare checkout takes on disk, if one is ready.
+ */
+spareBytes: number | null, prebuilt: Workspace | null, text: string, };
+
+export type StandbyMode = "off" | "checkout" | "prebuilt";
+
 export type StartPoint = { from?: string, branch?: string,
 /**
  * The number of a pull request or a merge request.
@@ -374,6 +382,10 @@ previews: Array<Preview>,
  */
 staleSetup: string | null,
 /**
+ * Its setup was slow, and could run ahead of time.
+ */
+prebuildingOffer: string | null,
+/**
  * What came of each toolchain that it asks for.
  */
 toolchains: Array<string>, changes: Changes | null, diagnostics: Array<Diagnostic>,
@@ -391,7 +403,11 @@ export type Methods = {
   "workspace/list": { params: { place: Place, archived: boolean, changes: boolean, }, result: Array<Workspace> },
   "workspace/get": { params: { place: Place, changes: boolean, }, result: Workspace },
   "workspace/environment": { params: { place: Place, toRun: boolean, }, result: { [key in string]: string } },
-  "workspace/create": { params: { place: Place, title?: string, start: StartPoint, size?: TerminalSize, }, result: Workspace },
+  "workspace/create": { params: { place: Place, title?: string, start: StartPoint, size?: TerminalSize,
+/**
+ * A fetch that `standby/prepare` has made in the last two minutes will do.
+ */
+prepared?: boolean, }, result: Workspace },
   "workspace/archive": { params: { place: Place, }, result: Workspace },
   "workspace/archive-merged": { params: { place: Place, }, result: ArchivedMerged },
   "workspace/restore": { params: { place: Place, size?: TerminalSize, }, result: Workspace },
@@ -399,6 +415,8 @@ export type Methods = {
   "workspace/delete": { params: { place: Place, }, result: Loss },
   "workspace/import-conductor": { params: { place: Place, }, result: Imported },
   "workspace/doctor": { params: { place: Place, }, result: Diagnosis },
+  "standby/set": { params: { place: Place, mode?: StandbyMode, wait: boolean, }, result: Standby },
+  "standby/prepare": { params: { place: Place, start: StartPoint, }, result: null },
   "settings/get": { params: { place: Place, }, result: Settings },
   "settings/override": { params: { place: Place, key: string, value?: string, }, result: Settings },
   "settings/file-names": { params: Record<symbol, never>, result: Array<string> },

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { exists, Sandbox, until, write } from "../support/sandbox.mjs";
+import { tended } from "../support/standby.mjs";
 import {
   archived,
   assertFresh,
@@ -45,21 +46,29 @@ async function killAtEveryStep(t, commands, { prepare, check }) {
 
 const leavesNoArchive = (box) => until(() => inside(box.home, "archives").length === 0);
 
-test("a create that is killed at any step is undone or finished", async (t) => {
-  const outcomes = await killAtEveryStep(t, [["new", "one"]], {
-    async check(box) {
-      const isMade = await isListed(box);
-      if (isMade) {
-        assertFresh(box, (await box.status("one")).path);
-        await box.json("archive", "one");
-        await box.json("delete", "one", "--yes");
-      }
-      assertNoTrace(box, "one");
-      return isMade;
-    },
+const withSpare = async (box) => {
+  await box.json("trust", "--yes");
+  assert.ok((await tended(box, "checkout")).spareBytes);
+  box.commit(box.root, {});
+};
+
+for (const [how, prepare] of Object.entries({ afresh: undefined, "from a spare": withSpare }))
+  test(`a create ${how} that is killed at any step is undone or finished`, async (t) => {
+    const outcomes = await killAtEveryStep(t, [["new", "one"]], {
+      prepare,
+      async check(box) {
+        const isMade = await isListed(box);
+        if (isMade) {
+          assertFresh(box, (await box.status("one")).path);
+          await box.json("archive", "one");
+          await box.json("delete", "one", "--yes");
+        }
+        assertNoTrace(box, "one");
+        return isMade;
+      },
+    });
+    assert.deepEqual(outcomes, [false, true]);
   });
-  assert.deepEqual(outcomes, [false, true]);
-});
 
 test("an archive that is killed at any step, its thinning included, loses nothing", async (t) => {
   const outcomes = await killAtEveryStep(

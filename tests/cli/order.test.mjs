@@ -146,3 +146,32 @@ test("a dependency that someone's branch has added is held", async (t) => {
   await box.refused("untrusted", ["-w", "theirs", "run"]);
   assert.ok(!exists(box.dir, "wiped"));
 });
+
+test("`ready` is waited for when the shell has left the server starting, and says what it lacks", async (t) => {
+  const box = new Sandbox(t);
+  const gate = box.gate();
+  box.repository({
+    [OWN]:
+      "ports = { web = 0 }\n" +
+      script("dev", `(${gate.wait}; exec ${SERVE}) &`, `ready.port = "web"\nready_timeout = 1`),
+  });
+  const { summary } = await box.failing("run", "--wait");
+  const { port } = await box.status("root");
+  assert.equal(summary, `running, waiting for it to listen on ${port}`);
+  assert.equal((await box.json("stop"))[0].summary, "stopped");
+  await box.json("run");
+  gate.open();
+  await box.runWhere("root", "dev", (run) => run.background && run.url);
+});
+
+test("a script whose server has died under it is not ready until that is back", async (t) => {
+  const box = new Sandbox(t);
+  const gate = box.gate();
+  const first = `${SERVE} & echo $! > $SANDBOX/pid; wait`;
+  box.repository({ [OWN]: script("dev", `${first}; ${gate.wait}; ${SERVE}`) });
+  await box.json("run", "--wait");
+  box.shell(box.dir, "kill $(cat pid)");
+  await box.runWhere("root", "dev", (run) => run.waitingFor === "it to listen again");
+  gate.open();
+  assert.equal((await box.json("run", "--wait")).status, "ready");
+});

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { archiveAndCollect, snapshot } from "../support/checkout.mjs";
+import { picker } from "../support/random.mjs";
 import { Sandbox } from "../support/sandbox.mjs";
 
 const SEEDS = 12;
@@ -23,12 +24,6 @@ const EDITS = [
   "git rebase -q --autostash side",
   "git cherry-pick side",
 ];
-
-/** A linear congruential generator. */
-function picker(seed) {
-  return (items) =>
-    items[((seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) >>> 8) % items.length];
-}
 
 test("random work is the same after archive, gc and restore", async (t) => {
   const box = new Sandbox(t);

@@ -219,10 +219,10 @@ export class Sandbox {
       .flatMap(describe);
   }
 
-  /** All but the sidecar. */
+  /** All but the sidecar, and the git that it runs in the background. */
   runningPids() {
     return this.processes().flatMap(({ pid, command }) =>
-      command.includes("sidecar") ? [] : [pid],
+      /sidecar|^\S*\bgit\0/.test(command) ? [] : [pid],
     );
   }
 

@@ -29,6 +29,8 @@ export function workspaceCommands(
     // Also refuses a folder that no workspace can be made from, before a name is asked for.
     const question = { start, accept: "Trust and Create", decline: "Create Without Trusting" };
     if (!(await review.offer(place, question))) return;
+    // Whatever goes wrong here, the create reports.
+    sidecar.call("standby/prepare", { place, start }).catch(() => undefined);
     const title = await vscode.window.showInputBox({
       title: "New Workspace",
       prompt: "What will you work on? Leave it empty for a generated name.",
@@ -37,7 +39,7 @@ export function workspaceCommands(
     });
     if (title === undefined) return;
     const workspace = await withProgress("Creating the workspace…", () =>
-      sidecar.call("workspace/create", { place, title, start }),
+      sidecar.call("workspace/create", { place, title, start, prepared: true }),
     );
     showNotes(workspace);
     if (workspace.held) {

@@ -7,6 +7,7 @@ use std::{
 };
 
 use serde::{Serialize, de::DeserializeOwned};
+use sha2::{Digest, Sha256};
 use workbay_protocol::{Error, IoContext, Result};
 
 use workbay_system::files as system;
@@ -144,10 +145,13 @@ pub(crate) fn size_on_disk(folder: &Path) -> u64 {
 }
 
 pub(crate) fn digest(path: &Path) -> Option<String> {
-    use sha2::{Digest, Sha256};
     let mut hasher = Sha256::new();
     io::copy(&mut fs::File::open(path).ok()?, &mut hasher).ok()?;
     Some(format!("{:x}", hasher.finalize()))
+}
+
+pub(crate) fn digest_of(text: &str) -> String {
+    format!("{:x}", Sha256::digest(text))
 }
 
 /// Two files with the same bytes, or two links with the same target.

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use workbay_process::LogFile;
 use workbay_settings::UserSettings;
 
+use crate::store::RepositoryRecord;
+
 pub(crate) struct Layout {
     pub home: PathBuf,
     pub workspaces: PathBuf,
@@ -41,6 +43,15 @@ impl Layout {
 
     pub fn toolchains(&self, workspace: &str) -> PathBuf {
         self.logs(workspace).join("toolchains.json")
+    }
+
+    pub fn prebuilt(&self, workspace: &str) -> PathBuf {
+        self.logs(workspace).join("prebuilt.json")
+    }
+
+    /// Near the workspaces, so that it can be renamed into one.
+    pub fn spare(&self, user: &UserSettings, repository: &RepositoryRecord) -> PathBuf {
+        self.workspaces(user).join(".spares").join(&repository.id[..8])
     }
 
     pub fn login_path(&self) -> PathBuf {

@@ -25,6 +25,8 @@ mod relocate;
 mod runs;
 mod safety_copy;
 mod settings;
+mod stamps;
+mod standby;
 mod store;
 mod suggestions;
 mod trust;
@@ -69,16 +71,20 @@ pub struct Shared {
     comparisons: changes::Comparisons,
     cleared: trust::Cleared,
     git_paths: trust::GitPaths,
+    known_ignored: copy::KnownIgnored,
     /// By repository.
     locks: Mutex<HashMap<String, Arc<Locks>>>,
     watcher: OnceLock<watch::Watcher>,
 }
 
-/// Git can fail when two of either run at once in a repository.
+/// One repository's, in the order in which they are taken.
 #[derive(Default)]
 struct Locks {
-    /// For adding or moving a worktree.
+    tending: tokio::sync::Mutex<()>,
+    prebuilt: tokio::sync::Mutex<()>,
+    /// Git can fail when two worktrees are added or moved at once, and so can two fetches.
     worktrees: Arc<tokio::sync::Mutex<()>>,
+    spare: Arc<tokio::sync::Mutex<()>>,
     fetch: tokio::sync::Mutex<create::LastFetch>,
 }
 
@@ -104,6 +110,7 @@ impl Engine {
             comparisons: Default::default(),
             cleared: Default::default(),
             git_paths: Default::default(),
+            known_ignored: Default::default(),
             locks: Mutex::default(),
             watcher: OnceLock::new(),
         }));
@@ -111,6 +118,7 @@ impl Engine {
         tokio::spawn(async move { early.login.get().await });
         engine.recover().await?;
         engine.start_proxy();
+        tokio::spawn(engine.clone().keep_tidying());
         Ok(engine)
     }
 
@@ -138,6 +146,7 @@ impl Engine {
             model.runs.values_mut().for_each(|runs| _ = runs.ask_to_stop(|_| true));
             model.thinning.values().for_each(archive::Thinning::cancel);
         });
+        self.until(|model| model.upkeep.values().all(|it| !it.is_under_way).then_some(())).await;
         self.until_idle().await;
     }
 

@@ -59,7 +59,7 @@ impl Engine {
             let model = self.model();
             let mut workspaces = model.stored.workspaces_of(&repository.id);
             let found = workspaces.find(|workspace| match wanted {
-                Some(wanted) => workspace.name == names::from_title(wanted),
+                Some(wanted) => workspace.answers_to(&names::from_title(wanted)),
                 None => {
                     workspace.phase.saved().is_none()
                         && Some(&workspace.path) == location.checkout.as_ref()
@@ -89,7 +89,10 @@ impl Engine {
 fn by_full_name(stored: &Stored, wanted: &str) -> Option<String> {
     let is_it = |workspace: &&WorkspaceRecord| {
         let repository = stored.repositories[&workspace.repository].name.as_str();
-        workspace.id == wanted || wanted.split_once('/') == Some((repository, &workspace.name))
+        workspace.id == wanted
+            || wanted
+                .split_once('/')
+                .is_some_and(|(of, name)| of == repository && workspace.answers_to(name))
     };
     stored.workspaces.values().find(is_it).map(|workspace| workspace.id.clone())
 }
@@ -98,7 +101,7 @@ fn by_full_name(stored: &Stored, wanted: &str) -> Option<String> {
 fn only_one_called(stored: &Stored, name: &str, otherwise: Error) -> Result<String> {
     let name = names::from_title(name);
     let found: Vec<_> =
-        stored.workspaces.values().filter(|w| w.name == name && name != names::ROOT).collect();
+        stored.workspaces.values().filter(|w| w.answers_to(&name) && name != names::ROOT).collect();
     let full_names =
         found.iter().map(|w| format!("{}/{name}", stored.repositories[&w.repository].name));
     match found[..] {

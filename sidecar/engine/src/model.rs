@@ -11,6 +11,7 @@ use crate::{
     archive::Thinning,
     layout::Layout,
     runs::Runs,
+    standby::Upkeep,
     store::{self, Phase, RepositoryRecord, Stored, WorkspaceRecord},
     trust::Clearance,
 };
@@ -30,6 +31,9 @@ pub(crate) struct Model {
     pub changes: HashMap<String, Changes>,
     pub clearances: HashMap<String, Arc<Clearance>>,
     pub thinning: HashMap<String, Thinning>,
+    /// By repository id.
+    pub upkeep: HashMap<String, Upkeep>,
+    pub prebuilding_offers: HashMap<String, String>,
     /// How many folders are being removed in the background.
     pub chores: usize,
     /// The size of the terminal last attached, as the best guess for the next run.
@@ -70,6 +74,8 @@ impl Model {
             changes: [].into(),
             clearances: [].into(),
             thinning: [].into(),
+            upkeep: [].into(),
+            prebuilding_offers: [].into(),
             chores: 0,
             terminal_size: TerminalSize::default(),
             proxy_port: None,

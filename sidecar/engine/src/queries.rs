@@ -10,8 +10,9 @@ impl Engine {
         let (repository, _) = self.locate_repository(&call.place)?;
         self.refresh(&repository.id)?;
         let ids: Vec<_> =
-            self.model().stored.workspaces_of(&repository.id).map(|it| it.id.clone()).collect();
+            self.model().stored.listed_of(&repository.id).map(|it| it.id.clone()).collect();
         let mut workspaces = self.views_of(&ids, call.changes).await;
+        self.tend_now_and_then(&repository);
         workspaces.retain(|workspace| call.archived || workspace.state == WorkspaceState::Active);
         Ok(workspaces)
     }

@@ -188,6 +188,9 @@ fn new_repository(stored: &Stored, common_dir: &Path, root: &Path) -> Repository
         main_worktree: None,
         approved: Default::default(),
         proposed: Default::default(),
+        standby: None,
+        last_used: None,
+        spare: None,
     }
 }
 
@@ -220,6 +223,8 @@ pub(crate) fn new_workspace(
         forks: Default::default(),
         brought_commit: None,
         archive_bytes: None,
+        prebuilt: None,
+        alias: None,
     }
 }
 
@@ -253,7 +258,8 @@ fn reconcile(stored: &mut Stored, repository: &str, worktrees: Vec<Checkout>) {
         let (name, kind) = if checkout.git_dir == common_dir {
             (names::ROOT.to_owned(), WorkspaceKind::Root)
         } else {
-            let is_taken = |name: &str| stored.workspaces_of(repository).any(|w| w.name == name);
+            let is_taken =
+                |name: &str| stored.workspaces_of(repository).any(|w| w.answers_to(name));
             let name = names::unique_from(&folder_name(&checkout.path), "worktree", is_taken);
             (name, WorkspaceKind::External)
         };

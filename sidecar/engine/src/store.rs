@@ -8,7 +8,7 @@ use std::{
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use workbay_protocol::{Error, ErrorKind, IoContext, Result, WorkspaceKind};
+use workbay_protocol::{Error, ErrorKind, IoContext, Result, StandbyMode, WorkspaceKind};
 use workbay_settings::Overrides;
 
 use crate::{
@@ -48,6 +48,12 @@ pub(crate) struct RepositoryRecord {
     /// Changes to the overrides that an agent has asked for. `None` removes one.
     #[serde(default)]
     pub proposed: IndexMap<String, Option<String>>,
+    /// What the user has chosen to keep ready, if they have.
+    pub standby: Option<StandbyMode>,
+    /// When that was chosen or a workspace was last created, in seconds since 1970.
+    pub last_used: Option<u64>,
+    /// The folder that its spare checkout is kept in.
+    pub spare: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +87,10 @@ pub(crate) struct WorkspaceRecord {
     /// Where it started, if its target lacked that commit.
     pub brought_commit: Option<String>,
     pub archive_bytes: Option<u64>,
+    /// For one that waits to be claimed, the digest of the terms that it was checked out under.
+    pub prebuilt: Option<String>,
+    /// The name that it would have had, had it not been prebuilt.
+    pub alias: Option<String>,
 }
 
 /// The user's versions of files that a script changed. The note shows until the folder is removed.
@@ -120,6 +130,12 @@ impl Phase {
                 Some(s)
             }
         }
+    }
+}
+
+impl WorkspaceRecord {
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name || self.alias.as_deref() == Some(name)
     }
 }
 
@@ -209,6 +225,11 @@ impl Stored {
 
     pub fn workspaces_of(&self, repository: &str) -> impl Iterator<Item = &WorkspaceRecord> {
         self.workspaces.values().filter(move |workspace| workspace.repository == repository)
+    }
+
+    /// Without one that is prebuilt.
+    pub fn listed_of(&self, repository: &str) -> impl Iterator<Item = &WorkspaceRecord> {
+        self.workspaces_of(repository).filter(|workspace| workspace.prebuilt.is_none())
     }
 
     pub fn workspace_mut(&mut self, id: &str) -> Result<&mut WorkspaceRecord> {

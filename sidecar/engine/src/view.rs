@@ -19,7 +19,7 @@ impl Model {
 
     pub fn views(&self, repository: &RepositoryRecord) -> Vec<Workspace> {
         let trusted = repository.is_trusted();
-        let workspaces = self.stored.workspaces_of(&repository.id);
+        let workspaces = self.stored.listed_of(&repository.id);
         workspaces.map(|workspace| self.view_in(repository, trusted, workspace)).collect()
     }
 
@@ -101,6 +101,7 @@ impl Model {
             previews: self.previews(record, facts, &runs),
             runs,
             stale_setup: facts.stale_setup.clone().filter(|_| !is_setting_up && !facts.missing),
+            prebuilding_offer: self.prebuilding_offers.get(&record.id).cloned(),
             toolchains: [met, unmet].concat(),
             changes: None,
             diagnostics: settings.diagnostics.clone(),
@@ -118,7 +119,7 @@ impl Model {
     /// Whether every window should show the repository, and not only those that have it open.
     pub fn is_in_use(&self, repository: &RepositoryRecord) -> bool {
         let is_there = repository.common_dir.exists();
-        self.stored.workspaces_of(&repository.id).any(|workspace| {
+        self.stored.listed_of(&repository.id).any(|workspace| {
             is_there
                 && (workspace.kind == WorkspaceKind::Managed || workspace.phase.saved().is_some())
                 || self.runs.get(&workspace.id).is_some_and(|runs| !runs.owners.is_empty())

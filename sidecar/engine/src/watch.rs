@@ -55,7 +55,8 @@ impl Engine {
             let place = Place { dir, workspace: None };
             repositories
                 .extend(self.locate_repository(&place).map(|(repository, _)| repository.id));
-            current.extend(self.locate(&place).map(|context| context.workspace.id));
+            let context = self.locate(&place).and_then(|it| self.take_into_use(&it).map(|()| it));
+            current.extend(context.map(|context| context.workspace.id));
         }
         let shown = self.model().state(caller, &repositories, &current).repositories;
         shown.iter().for_each(|repository| self.refresh_quietly(&repository.id));

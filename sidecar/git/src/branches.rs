@@ -68,6 +68,10 @@ impl Session {
         self.run(&["update-ref", &format!("refs/heads/{name}"), commit, ""]).map(drop)
     }
 
+    pub fn rename_branch(&self, old: &str, new: &str) -> Result<()> {
+        self.run(&["branch", "--move", "--", old, new]).map(drop)
+    }
+
     /// Does nothing if the branch is gone or has moved from `commit`.
     pub fn delete_branch(&self, name: &str, commit: &str) -> Result<()> {
         self.ask(&["update-ref", "-d", &format!("refs/heads/{name}"), commit]).map(drop)

@@ -50,8 +50,8 @@ const DRIVERS: [(&str, &[&str]); 6] = [
 pub(crate) struct Entry {
     /// From the repository's config, or a file that it includes.
     own: bool,
-    key: String,
-    value: String,
+    pub key: String,
+    pub value: String,
 }
 
 impl Entry {
@@ -62,11 +62,11 @@ impl Entry {
         variables.contains(&variable).then_some(name)
     }
 
-    fn filter(&self) -> Option<&str> {
+    pub fn filter(&self) -> Option<&str> {
         self.name("filter", &["clean", "smudge", "process"])
     }
 
-    fn hook(&self) -> Option<&str> {
+    pub fn hook(&self) -> Option<&str> {
         self.name("hook", &["command", "event"])
     }
 

@@ -5,7 +5,10 @@ use std::{fs, path::PathBuf};
 use gix::{bstr::BString, dir::walk::EmissionMode, index::entry::Mode};
 use workbay_protocol::Result;
 
-use crate::{Repository, repository::path_from};
+use crate::{
+    Repository,
+    repository::{path_from, real},
+};
 
 const MAX_NEAR_DEPTH: usize = 4;
 
@@ -26,6 +29,15 @@ impl Repository {
             Ok(paths)
         };
         walk().map_err(|error| self.failed(error))
+    }
+
+    /// The files other than `.gitignore` that [`Self::ignored`] goes by, whether or not they exist.
+    pub fn ignore_rule_files(&self) -> Vec<PathBuf> {
+        let configured = self.0.config_snapshot().trusted_path("core.excludesFile");
+        let usual = gix::path::env::xdg_config("ignore", &mut |name| std::env::var_os(name));
+        let own = ["info/exclude", "config"].map(|name| self.0.common_dir().join(name));
+        let files = own.into_iter().chain([self.0.index_path()]).chain(usual);
+        files.chain(configured.ok().flatten()).map(|path| real(&path)).collect()
     }
 
     /// The ignored ones among the files and folders whose name is `wanted`, looking only a few

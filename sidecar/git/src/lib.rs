@@ -12,6 +12,8 @@ mod pin;
 mod program;
 mod provenance;
 mod repository;
+mod spare;
+mod terms;
 mod trace;
 mod worktree;
 
@@ -24,5 +26,7 @@ pub use objects::{CommittedFile, Objects};
 pub use program::{Git, Session};
 pub use provenance::Touch;
 pub use repository::{Checkout, Location, Remote, Repository, branch_of, discover};
+pub use spare::Spare;
+pub use terms::Terms;
 pub use trace::{TRACE_VARIABLE, has_discarded_in};
 pub use worktree::{linked_git_dir, relink};

@@ -20,7 +20,7 @@ use crate::guard;
 #[derive(Clone)]
 pub struct Git {
     program: PathBuf,
-    env: Arc<BTreeMap<String, String>>,
+    pub(crate) env: Arc<BTreeMap<String, String>>,
     pub(crate) trusted: bool,
     is_offline: bool,
     lock: Option<PathBuf>,
@@ -32,6 +32,15 @@ pub struct Session {
     pub(crate) git: Git,
     pub(crate) dir: PathBuf,
     pub(crate) config: Vec<(String, String)>,
+    /// Variables that say where the repository's parts are.
+    pub(crate) paths: Vec<(&'static str, PathBuf)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pace {
+    Normal,
+    /// On one core, and only when nothing else wants it.
+    Background,
 }
 
 pub(crate) struct Output {
@@ -56,6 +65,10 @@ impl Git {
         Self { trusted, ..self }
     }
 
+    pub fn is_trusted(&self) -> bool {
+        self.trusted
+    }
+
     /// In a partial clone, a file that is missing is then not fetched.
     pub fn offline(self) -> Self {
         Self { is_offline: true, ..self }
@@ -75,7 +88,8 @@ impl Git {
         let long_paths = cfg!(windows).then_some(("core.longpaths", "true"));
         let config = long_paths.into_iter().chain([("checkout.workers", "0")]);
         let config = config.map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
-        let mut session = Session { git: self.clone(), dir: dir.to_owned(), config };
+        let mut session =
+            Session { git: self.clone(), dir: dir.to_owned(), config, paths: Vec::new() };
         if !self.trusted {
             let overrides = guard::overrides(&session.list_config()?);
             session.config.extend(overrides);
@@ -89,6 +103,7 @@ impl Session {
         let mut command = Command::new(&self.git.program);
         command.current_dir(&self.dir).env_clear().envs(self.git.env.iter());
         command.env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0");
+        command.envs(self.paths.iter().cloned());
         if !self.git.trusted || self.git.is_offline {
             command.envs(guard::ENVIRONMENT);
         }
@@ -143,44 +158,57 @@ impl Session {
         file.rewind().map(|()| file)
     }
 
-    /// For a command that waits on the network. At `limit` it is ended, with ssh or whatever else
-    /// it has started.
+    /// For a command that waits on the network.
     pub(crate) fn output_within(&self, args: &[&str], limit: Duration) -> Result<Output> {
-        let run = || -> io::Result<Output> {
+        let began = Instant::now();
+        let output = self.output_until(args, Pace::Normal, &|| began.elapsed() >= limit)?;
+        let stderr = format!("no answer within {} s", limit.as_secs());
+        Ok(output.unwrap_or(Output { success: false, stdout: Vec::new(), stderr }))
+    }
+
+    /// Once it is cancelled it is ended, with ssh or whatever else it has started, and gives `None`.
+    pub(crate) fn output_until(
+        &self,
+        args: &[&str],
+        pace: Pace,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<Option<Output>> {
+        let run = || -> io::Result<Option<Output>> {
             let (mut command, mut stdout, stderr) =
                 (self.command(), tempfile::tempfile()?, tempfile::tempfile()?);
+            if pace == Pace::Background {
+                command.args(["-c", "checkout.workers=1"]);
+            }
             command
                 .args(args)
                 .stdin(Stdio::null())
                 .stdout(stdout.try_clone()?)
                 .stderr(stderr.try_clone()?);
             let mut group = Group::spawn(&mut command)?;
+            if pace == Pace::Background {
+                group.lower_priority();
+            }
             let began = Instant::now();
-            while began.elapsed() < limit {
+            while !is_cancelled() {
                 if let Some(status) = group.0.try_wait()? {
                     let mut bytes = Vec::new();
                     stdout.rewind().and_then(|()| stdout.read_to_end(&mut bytes))?;
-                    return Ok(Output {
-                        success: status.success(),
-                        stdout: bytes,
-                        stderr: last_lines(stderr)?,
-                    });
+                    let (success, stderr) = (status.success(), last_lines(stderr)?);
+                    return Ok(Some(Output { success, stdout: bytes, stderr }));
                 }
                 std::thread::sleep(
                     (began.elapsed() / 20)
                         .clamp(Duration::from_micros(500), Duration::from_millis(50)),
                 );
             }
-            group.end()?;
-            let stderr = format!("no answer within {} s", limit.as_secs());
-            Ok(Output { success: false, stdout: Vec::new(), stderr })
+            group.end().map(|()| None)
         };
         run().context("run git in", &self.dir)
     }
 
     pub(crate) fn bytes<A: AsRef<OsStr>>(&self, args: &[A], input: &[u8]) -> Result<Vec<u8>> {
         let output = self.output(args, input)?;
-        if output.success { Ok(output.stdout) } else { Err(failure(args, &output, &self.dir)) }
+        if output.success { Ok(output.stdout) } else { Err(self.failure(args, &output)) }
     }
 
     pub(crate) fn pipe(&self, args: &[&str], input: &str) -> Result<String> {
@@ -197,19 +225,20 @@ impl Session {
         let output = self.output(args, b"")?;
         Ok(output.success.then(|| String::from_utf8_lossy(&output.stdout).trim_end().to_owned()))
     }
-}
 
-fn failure<A: AsRef<OsStr>>(args: &[A], output: &Output, dir: &Path) -> Error {
-    let verb = args.iter().map(|arg| arg.as_ref().to_string_lossy()).find(|a| !a.starts_with('-'));
-    let message = format!("git {} failed: {}", verb.unwrap_or_default(), output.stderr);
-    // Git does not always say why a write failed.
-    let is_full = output.stderr.contains("No space left on device")
-        || fs4::available_space(dir).is_ok_and(|free| free < 1 << 20);
-    let hint = match is_full {
-        true => Error::DISK_FULL,
-        false => "Fix what git reports, then try again.",
-    };
-    Error::new(ErrorKind::Git, message, hint)
+    pub(crate) fn failure<A: AsRef<OsStr>>(&self, args: &[A], output: &Output) -> Error {
+        let verb =
+            args.iter().map(|arg| arg.as_ref().to_string_lossy()).find(|a| !a.starts_with('-'));
+        let message = format!("git {} failed: {}", verb.unwrap_or_default(), output.stderr);
+        // Git does not always say why a write failed.
+        let is_full = output.stderr.contains("No space left on device")
+            || fs4::available_space(&self.dir).is_ok_and(|free| free < 1 << 20);
+        let hint = match is_full {
+            true => Error::DISK_FULL,
+            false => "Fix what git reports, then try again.",
+        };
+        Error::new(ErrorKind::Git, message, hint)
+    }
 }
 
 fn last_lines(mut file: File) -> io::Result<String> {

@@ -1,9 +1,11 @@
 //! Reads that run none of a repository's programs and need no login environment.
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    sync::{Mutex, PoisonError},
 };
 
 use workbay_protocol::{Error, ErrorKind, Result};
@@ -39,7 +41,7 @@ pub(crate) fn unreadable(path: &Path, error: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Git, message, "Check that `git status` works there.")
 }
 
-fn real(path: &Path) -> PathBuf {
+pub(crate) fn real(path: &Path) -> PathBuf {
     dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
@@ -131,11 +133,23 @@ impl Repository {
         self.0.config_snapshot().string("remote.origin.url").is_some()
     }
 
-    /// Those of `names` that are in the index.
-    pub fn tracked<'n>(&self, names: &[&'n str]) -> Result<Vec<&'n str>> {
+    /// Those of `names` that are in the index, which is read only if it has changed since last time.
+    pub fn tracked(&self, names: &[&'static str]) -> Result<Vec<&'static str>> {
+        type Question = (Option<[i64; 4]>, Vec<&'static str>);
+        static ANSWERS: Mutex<BTreeMap<PathBuf, (Question, Vec<&str>)>> =
+            Mutex::new(BTreeMap::new());
+        let (path, answers) =
+            (self.0.index_path(), || ANSWERS.lock().unwrap_or_else(PoisonError::into_inner));
+        let question =
+            (path.metadata().ok().as_ref().map(workbay_system::files::stamp), names.to_vec());
+        if let Some((_, answer)) = answers().get(&path).filter(|(asked, _)| *asked == question) {
+            return Ok(answer.clone());
+        }
         let index = self.0.index_or_empty().map_err(|error| self.failed(error))?;
         let is_tracked = |name: &&str| index.entry_range((*name).into()).is_some();
-        Ok(names.iter().copied().filter(is_tracked).collect())
+        let answer: Vec<_> = names.iter().copied().filter(is_tracked).collect();
+        answers().insert(path, (question, answer.clone()));
+        Ok(answer)
     }
 
     pub fn tracked_files(&self) -> Result<Vec<String>> {

@@ -8,7 +8,7 @@ use std::{
 
 use workbay_protocol::{IoContext, Result};
 
-use crate::{Git, Session, Start};
+use crate::{Session, Start, Terms};
 
 /// Whatever `core.worktree` says.
 const ONLY_HERE: &str = "--work-tree=.";
@@ -46,39 +46,53 @@ impl Session {
     pub fn refresh_index(&self) -> Result<()> {
         self.ask(&["update-index", "-q", "--ignore-submodules", "--refresh"]).map(drop)
     }
-}
 
-impl Git {
-    /// The rest of `git worktree add`. A sparse checkout is widened to the `needed` folders. Returns
-    /// a note for the user, if there is one.
-    pub fn fill_worktree(
+    /// The checkout that `git worktree add` would have gone on to.
+    pub fn check_out_head(&self) -> Result<()> {
+        self.run(&[ONLY_HERE, "reset", "--hard", "--quiet", "--no-recurse-submodules"]).map(drop)
+    }
+
+    /// Widens a sparse checkout to the `needed` folders, and runs the hook. Returns a note for the
+    /// user, if there is one.
+    pub fn finish_checkout(
         &self,
-        path: &Path,
         commit: &str,
         needed: &[String],
+        terms: &Terms,
     ) -> Result<Option<String>> {
-        // Some config applies only inside the new worktree, so it is listed there.
-        let inside = self.at(path)?;
-        inside.run(&[ONLY_HERE, "reset", "--hard", "--quiet", "--no-recurse-submodules"])?;
-        for folder in needed.iter().filter(|folder| !path.join(folder).exists()) {
-            inside.ask(&["sparse-checkout", "add", folder])?;
+        for folder in needed.iter().filter(|folder| !self.dir.join(folder).exists()) {
+            self.ask(&["sparse-checkout", "add", folder])?;
         }
-        if !self.trusted {
+        if !self.git.trusted {
             let note = "Checked out without the repository's own git filters, as it is not trusted or not yet approved.";
-            return Ok(inside.holds_filters().then(|| note.to_owned()));
+            return Ok(self.holds_filters().then(|| note.to_owned()));
+        }
+        if !terms.may_have_hook {
+            return Ok(None);
         }
         let from_nothing = "0".repeat(commit.len());
         let hook =
             ["hook", "run", "--ignore-missing", "post-checkout", "--", &from_nothing, commit, "1"];
-        let mut output = inside.output(&hook, b"")?;
+        let mut output = self.output(&hook, b"")?;
         // Before git 2.36, only a checkout runs the hook.
         if !output.success
-            && !inside.run(&["--list-cmds=builtins"])?.lines().any(|name| name == "hook")
+            && !self.run(&["--list-cmds=builtins"])?.lines().any(|name| name == "hook")
         {
-            output = inside.output(&["checkout", "--quiet"], b"")?;
+            output = self.output(&["checkout", "--quiet"], b"")?;
         }
         let note = format!("The post-checkout hook failed. {}", output.stderr);
         Ok((!output.success).then(|| note.trim_end().to_owned()))
+    }
+
+    /// Makes the tracked files, and the branch, those of a new worktree of `commit`.
+    pub fn reset_to(&self, commit: &str, common_dir: &Path) -> Result<Option<String>> {
+        let writes_all_anew = self.have_rules_changed("HEAD", commit)?;
+        self.run(&[ONLY_HERE, "reset", "--hard", "--quiet", "--no-recurse-submodules", commit])?;
+        if writes_all_anew {
+            self.run(&[ONLY_HERE, "read-tree", "--empty"])?;
+            self.check_out_head()?;
+        }
+        self.finish_checkout(commit, &[], &self.terms(common_dir)?)
     }
 }
 

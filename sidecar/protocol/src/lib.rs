@@ -5,6 +5,7 @@ mod error;
 pub mod methods;
 mod run;
 mod settings;
+mod standby;
 mod suggestion;
 mod trust;
 #[cfg(test)]
@@ -20,6 +21,7 @@ pub use settings::{
     Diagnostic, Entry, EntryGroup, EntryState, Origin, Position, Preview, Ready, RunMode,
     RunScript, Script, Settings, Severity, Shadowed, Variable,
 };
+pub use standby::{Standby, StandbyMode};
 pub use suggestion::{Suggestion, SuggestionKind, Suggestions};
 pub use trust::{Caller, Review, ReviewItem};
 pub use workspace::{
@@ -28,4 +30,4 @@ pub use workspace::{
 };
 
 /// Raised whenever a client and a sidecar of different numbers would misread each other.
-pub const PROTOCOL: u32 = 3;
+pub const PROTOCOL: u32 = 4;

@@ -7,7 +7,7 @@ use ts_rs::TS;
 
 use crate::{
     ArchivedMerged, Diagnosis, Imported, Loss, Place, Preview, Review, Run, ScriptKey, Settings,
-    State, Suggestions, TerminalSize, Usage, Workspace,
+    Standby, StandbyMode, State, Suggestions, TerminalSize, Usage, Workspace,
 };
 
 pub trait Method: Serialize + DeserializeOwned + Send + 'static {
@@ -56,6 +56,8 @@ methods! {
         title: Option<String>,
         start: StartPoint,
         size: Option<TerminalSize>,
+        /// A fetch that `standby/prepare` has made in the last two minutes will do.
+        prepared: Option<bool>,
     } -> Workspace;
     "workspace/archive": Archive { place: Place } -> Workspace;
     "workspace/archive-merged": ArchiveMerged { place: Place } -> ArchivedMerged;
@@ -65,6 +67,11 @@ methods! {
     "workspace/import-conductor": ImportConductor { place: Place } -> Imported;
     /// Asks the login shell afresh.
     "workspace/doctor": Doctor { place: Place } -> Diagnosis;
+
+    /// Without `mode`, changes nothing. With `wait`, returns when what is kept ready is up to date.
+    "standby/set": SetStandby { place: Place, mode: Option<StandbyMode>, wait: bool } -> Standby;
+    /// For when a create is likely to follow: fetches its base, and brings forward what is kept ready.
+    "standby/prepare": Prepare { place: Place, start: StartPoint } -> ();
 
     "settings/get": GetSettings { place: Place } -> Settings;
     /// Sets an override, or removes it when there is no value. An agent's waits for review.

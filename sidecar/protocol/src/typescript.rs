@@ -50,6 +50,8 @@ fn generate() -> String {
         Shadowed,
         Sidecar,
         SparedProcess,
+        Standby,
+        StandbyMode,
         StartPoint,
         State,
         Suggestion,

@@ -70,6 +70,8 @@ pub struct Workspace {
     pub previews: Vec<Preview>,
     /// Says which lockfiles have changed since setup ran.
     pub stale_setup: Option<String>,
+    /// Its setup was slow, and could run ahead of time.
+    pub prebuilding_offer: Option<String>,
     /// What came of each toolchain that it asks for.
     pub toolchains: Vec<String>,
     pub changes: Option<Changes>,

@@ -19,6 +19,11 @@ pub struct UserSettings {
     /// Without them, scripts write to a pipe and take no typing.
     pub terminals: bool,
     pub preview_port: Option<std::num::NonZeroU16>,
+    /// For repositories where the user has not chosen what to keep ready.
+    pub spare_checkouts: bool,
+    pub standby_days: u64,
+    pub standby_min_free_mb: u64,
+    pub slow_setup_seconds: u64,
 }
 
 impl Default for UserSettings {
@@ -31,6 +36,10 @@ impl Default for UserSettings {
             fetch_timeout_seconds: 10,
             terminals: true,
             preview_port: None,
+            spare_checkouts: true,
+            standby_days: 14,
+            standby_min_free_mb: 2000,
+            slow_setup_seconds: 15,
         }
     }
 }

@@ -28,7 +28,11 @@ impl Engine {
 
     pub async fn delete(self, caller: Caller, call: methods::Delete) -> Result<Loss> {
         refuse_agent(caller, "delete a workspace")?;
-        let (_busy, context) = self.begin(self.locate(&call.place)?.id(), Activity::Deleting)?;
+        self.delete_workspace(self.locate(&call.place)?.id()).await
+    }
+
+    pub(crate) async fn delete_workspace(&self, id: &str) -> Result<Loss> {
+        let (_busy, context) = self.begin(id, Activity::Deleting)?;
         let loss = self.measure_loss(&context).await?;
         let (saved, git) = (context.saved()?, self.git_of(&context).await?);
         self.edit(context.id(), |workspace| workspace.phase = Phase::Deleting(saved.clone()))?;

@@ -61,7 +61,13 @@ impl Context {
 
 impl Engine {
     pub async fn archive(self, _: Caller, call: methods::Archive) -> Result<Workspace> {
-        let (busy, context) = self.begin(self.locate(&call.place)?.id(), Activity::Archiving)?;
+        let context = self.locate(&call.place)?;
+        self.take_into_use(&context)?;
+        self.archive_workspace(context.id()).await
+    }
+
+    pub(crate) async fn archive_workspace(&self, id: &str) -> Result<Workspace> {
+        let (busy, context) = self.begin(id, Activity::Archiving)?;
         context.refuse_if_archived()?;
         let git = self.git_of(&context).await?;
         let store = blocking(|| {

@@ -31,6 +31,7 @@ impl Engine {
             self.finish_restoring(&git, &context, saved)
         })?;
         drop(worktrees);
+        self.settle_soon(id);
 
         let context = self.look_at(id)?;
         let is_managed = context.workspace.kind == WorkspaceKind::Managed;

@@ -1,18 +1,21 @@
 //! Brings the root's ignored files, such as `.env`, into a workspace.
 
+mod known;
 mod patterns;
 
 use std::{
     fs,
     path::{Path, PathBuf},
     sync::atomic::{AtomicUsize, Ordering},
+    time::{Duration, SystemTime},
 };
 
 use workbay_git::Repository;
 use workbay_protocol::{IoContext, Result};
 
+pub(crate) use self::known::KnownIgnored;
 use self::patterns::Patterns;
-use crate::{Engine, files, model::Context, wording};
+use crate::{Engine, archive::is_cache, files, model::Context, wording};
 
 const MAX_NAMED: usize = 10;
 /// Progress is reported, and work handed to a thread, in batches of this many files.
@@ -25,6 +28,8 @@ pub(crate) struct Candidates<'a> {
     root: &'a Path,
     /// Each with whether it is a folder.
     ignored: Vec<(PathBuf, bool)>,
+    /// When the workspace's files were checked out, if that is not just now.
+    pub checked_out: Option<SystemTime>,
 }
 
 /// What is to be copied, by its path in either checkout.
@@ -42,7 +47,12 @@ impl<'a> Candidates<'a> {
     pub fn find(root: &'a Path) -> Result<Self> {
         let is_checkout = root.join(".git").is_dir() || workbay_git::linked_git_dir(root).is_some();
         let ignored = if is_checkout { Repository::open(root)?.ignored()? } else { Vec::new() };
-        Ok(Self { root, ignored })
+        Ok(Self { root, ignored, checked_out: None })
+    }
+
+    pub fn without_caches(mut self) -> Self {
+        self.ignored.retain(|(path, is_folder)| !is_folder || !is_cache(&self.root.join(path)));
+        self
     }
 
     fn select(&self, workspace: &Path, patterns: &Patterns) -> Selection {
@@ -104,7 +114,24 @@ impl<'a> Candidates<'a> {
     }
 }
 
+impl Context {
+    fn patterns(&self) -> Result<Patterns> {
+        let checkouts = [&*self.workspace.path, self.repository.checkout()];
+        Patterns::of(checkouts, self.facts.settings.include_globs.as_deref())
+    }
+}
+
 impl Engine {
+    /// Those that the workspace would get if it had none, outside caches.
+    pub(crate) fn files_to_copy(&self, context: &Context) -> Result<Vec<PathBuf>> {
+        let found = self.known_ignored.candidates(context.repository.checkout())?.without_caches();
+        let nowhere = context.workspace.path.join(context.id());
+        let mut files = found.select(&nowhere, &context.patterns()?).files;
+        files.retain(|path| path.to_str().is_some());
+        files.sort();
+        Ok(files)
+    }
+
     /// Copies over nothing, so it can be repeated. Returns the first line for setup's output. A
     /// file that cannot be read is a note on the workspace; one that cannot be written is an error.
     pub(crate) fn copy_ignored_files(
@@ -116,10 +143,9 @@ impl Engine {
             return Ok(None);
         }
         let (root, workspace) = (context.repository.checkout(), &context.workspace.path);
-        let patterns =
-            Patterns::of([workspace, root], context.facts.settings.include_globs.as_deref())?;
+        let found = found.map_or_else(|| self.known_ignored.candidates(root), Ok)?;
         let Selection { folders, files: paths, names, mut notes } =
-            found.map_or_else(|| Candidates::find(root), Ok)?.select(workspace, &patterns);
+            found.select(workspace, &context.patterns()?);
 
         // With the id, which no repository can know, so that nothing committed is in the way.
         let staging = workspace.join(format!("{STAGING}-{}", context.id()));
@@ -133,7 +159,7 @@ impl Engine {
         let (done, batches) =
             (AtomicUsize::new(0), paths.chunks(BATCH).enumerate().collect::<Vec<_>>());
         let unread = crate::in_parallel(&batches, |(index, batch)| {
-            let unread = copy_batch(root, workspace, &staging.join(index.to_string()), batch);
+            let unread = copy_batch(&found, workspace, &staging.join(index.to_string()), batch);
             let done = done.fetch_add(batch.len(), Ordering::Relaxed) + batch.len();
             let progress = format!("copying ignored files, {done} of {}", paths.len());
             self.update(|model| model.progress.insert(context.id().to_owned(), progress));
@@ -164,18 +190,21 @@ impl Engine {
 
 /// Returns those that could not be read.
 fn copy_batch(
-    root: &Path,
+    found: &Candidates<'_>,
     workspace: &Path,
     staged: &Path,
     paths: &[PathBuf],
 ) -> Result<Vec<PathBuf>> {
     let mut unread = Vec::new();
     for path in paths {
-        let (from, to) = (root.join(path), workspace.join(path));
+        let (from, to) = (found.root.join(path), workspace.join(path));
         _ = fs::remove_file(staged);
         match files::copy_entry(&from, staged) {
             Ok(_) if files::exists(&to) => {}
-            Ok(_) => files::move_if_there(staged, &to)?,
+            Ok(_) => {
+                found.checked_out.iter().for_each(|time| make_older_than(staged, *time));
+                files::move_if_there(staged, &to)?;
+            }
             Err(_) if !from.is_symlink() && fs::File::open(&from).is_err() => {
                 unread.push(path.clone())
             }
@@ -183,4 +212,12 @@ fn copy_batch(
         }
     }
     Ok(unread)
+}
+
+/// A build's output that is newer than the sources would pass for up to date.
+fn make_older_than(file: &Path, time: SystemTime) {
+    let is_newer = |it: fs::Metadata| it.is_file() && it.modified().is_ok_and(|own| own >= time);
+    if file.symlink_metadata().is_ok_and(is_newer) {
+        _ = workbay_system::files::set_modified(file, time - Duration::from_secs(2));
+    }
 }

@@ -9,6 +9,8 @@ use crate::{Engine, blocking, store::RepositoryRecord};
 
 /// For what cannot be done without: a pull request, or a branch that is not here yet.
 const PATIENCE_FACTOR: u32 = 12;
+/// For one that was made while the user typed a name.
+const PREPARED_FETCH_LASTS: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Default, PartialEq)]
 struct Wanted {
@@ -42,15 +44,17 @@ impl Engine {
         branches: Vec<String>,
     ) -> Result<Option<String>> {
         let (wanted, limit) = (Wanted { branches, tag: None }, self.fetch_limit()?);
-        Ok(self.fetch_within(repository, git, wanted, limit).await)
+        Ok(self.fetch_within(repository, git, wanted, limit, Duration::ZERO).await)
     }
 
+    /// One that ended up to `max_age` ago will do.
     async fn fetch_within(
         &self,
         repository: &RepositoryRecord,
         git: &Session,
         wanted: Wanted,
         limit: Duration,
+        max_age: Duration,
     ) -> Option<String> {
         if limit.is_zero() || wanted.branches.is_empty() || !can_fetch(repository) {
             return None;
@@ -65,7 +69,7 @@ impl Engine {
             return Some(note("another fetch is still under way".to_owned()));
         };
         // Those who ask at once share one fetch.
-        if last.ended.is_none_or(|ended| ended < asked) || last.wanted != wanted {
+        if last.ended.is_none_or(|ended| ended + max_age < asked) || last.wanted != wanted {
             let fetched = blocking(|| git.fetch(&wanted.branches, wanted.tag.as_deref(), limit));
             *last =
                 LastFetch { ended: Some(Instant::now()), wanted, note: fetched.err().map(note) };
@@ -74,11 +78,12 @@ impl Engine {
     }
 
     /// Returns a start point that needs no remote any more, and a note if the remote was out of reach.
-    pub(super) async fn fetch_base(
+    pub(crate) async fn fetch_base(
         &self,
         repository: &RepositoryRecord,
         git: &Session,
         point: &StartPoint,
+        is_prepared: bool,
     ) -> Result<(StartPoint, Option<String>)> {
         if let Some(number) = point.pr {
             return Ok((self.fetch_pull_request(repository, git, point, number).await?, None));
@@ -104,7 +109,8 @@ impl Engine {
         let names = names.iter().map(|name| name.trim_start_matches("origin/").to_owned());
         let wanted =
             Wanted { branches: names.filter(|it| workbay_git::is_ref_name(it)).collect(), tag };
-        Ok((point.clone(), self.fetch_within(repository, git, wanted, limit).await))
+        let max_age = if is_prepared { PREPARED_FETCH_LASTS } else { Duration::ZERO };
+        Ok((point.clone(), self.fetch_within(repository, git, wanted, limit, max_age).await))
     }
 
     async fn fetch_pull_request(

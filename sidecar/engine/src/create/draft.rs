@@ -24,7 +24,7 @@ pub(crate) fn resolve_start(
     branches.start(point.branch.as_deref(), point.from.as_deref(), repository.branch().as_deref())
 }
 
-pub(super) struct Draft {
+pub(crate) struct Draft {
     pub record: WorkspaceRecord,
     pub branch: String,
     pub start: Start,
@@ -32,10 +32,14 @@ pub(super) struct Draft {
     pub settings_folders: Vec<String>,
     /// It has a hook or a filter that is someone's unmerged work.
     pub holds_git: bool,
+    /// It is a new branch at a tip of the default one.
+    pub is_from_default: bool,
+    /// The user gave a title or a branch.
+    pub is_named: bool,
 }
 
 impl Engine {
-    pub(super) fn draft(
+    pub(crate) fn draft(
         &self,
         git: &Session,
         repository: &RepositoryRecord,
@@ -90,7 +94,11 @@ impl Engine {
         let files = workbay_settings::file_names().filter(|name| committed.has(name));
         let folders = files.filter_map(|name| Some(name.split_once('/')?.0.to_owned()));
         let settings_folders = folders.collect();
-        Ok(Draft { record, branch, start, holds_git, settings_folders })
+        let is_from_default = record.own_branch.is_some()
+            && !start.tracks_origin
+            && default_tips.contains(&start.commit);
+        let is_named = title.or(wanted_branch).is_some();
+        Ok(Draft { record, branch, start, holds_git, settings_folders, is_from_default, is_named })
     }
 
     /// A fork's commits may have been rebased or amended in its workspace.
@@ -125,7 +133,7 @@ impl Engine {
         let obstacle = |name: &str| {
             let taken =
                 |message: String, hint: String| Some(Error::new(ErrorKind::Taken, message, hint));
-            if let Some(other) = existing.iter().find(|workspace| workspace.name == name) {
+            if let Some(other) = existing.iter().find(|workspace| workspace.answers_to(name)) {
                 let (which, hint) = match other.phase.saved() {
                     Some(_) => ("an archived", "Pick another name, or restore or delete that one."),
                     None => ("a", "Pick another name."),

@@ -7,74 +7,129 @@ use std::fs;
 
 pub(crate) use base::LastFetch;
 pub(crate) use draft::resolve_start;
-use workbay_git::{Repository, Session};
-use workbay_protocol::{Activity, Caller, Result, Workspace, methods};
+use tokio::sync::OwnedMutexGuard;
+use workbay_git::{Git, Repository, Session};
+use workbay_protocol::{Activity, Caller, Result, StandbyMode, Workspace, methods};
 
-use self::draft::Draft;
+pub(crate) use self::draft::Draft;
 use crate::{
     Engine, blocking,
     copy::Candidates,
-    files, ports,
+    files, joined,
+    model::Busy,
+    ports,
     runs::{Arrival, Occasion},
     settings::RootFiles,
+    standby::now_in_seconds,
     store::{Phase, RepositoryRecord, WorkspaceRecord},
 };
 
 impl Engine {
     pub async fn create(self, _: Caller, call: methods::Create) -> Result<Workspace> {
         let (repository, dir) = self.locate_repository(&call.place)?;
-        let git = self.git(&repository).await?;
         // `dir` gives the meaning of HEAD, and sparseness. Its hooks may be anyone's.
-        let session = blocking(|| git.at(&dir))?.without_hooks();
-        let (point, offline) = self.fetch_base(&repository, &session, &call.start).await?;
+        let git = self.git_at(&repository, &dir).await?.without_hooks();
+        let (point, offline) =
+            self.fetch_base(&repository, &git, &call.start, call.prepared == Some(true)).await?;
+        let locks = self.locks_of(&repository.id);
+        let prebuilt = match repository.standby {
+            Some(StandbyMode::Prebuilt) => Some(locks.prebuilt.lock().await),
+            _ => None,
+        };
         let worktrees = self.lock_worktrees(&repository.id).await;
-        let Draft { mut record, branch, start, holds_git, settings_folders } =
-            blocking(|| self.draft(&session, &repository, call.title.as_deref(), &point)).map_err(
-                |mut error| {
-                    error.hint.extend(offline.iter().map(|note| format!(" {note}")));
-                    error
-                },
-            )?;
-        record.notes.extend(offline);
-        let id = record.id.clone();
+        let mut draft = blocking(|| self.draft(&git, &repository, call.title.as_deref(), &point))
+            .map_err(|mut error| {
+            error.hint.extend(offline.iter().map(|note| format!(" {note}")));
+            error
+        })?;
+        draft.record.notes.extend(offline);
+        let claimed = match prebuilt {
+            Some(_) => self.claim_prebuilt(&repository, &git, &draft, call.size).await?,
+            None => None,
+        };
+        drop(prebuilt);
+        if claimed.is_none() {
+            let (busy, copied) = self.make(&repository, &git, &draft, worktrees).await?;
+            let arrival = Arrival { busy, copied, size: call.size };
+            self.begin_setup(&draft.record.id, Occasion::Created(arrival)).await;
+        }
+        self.tend_soon(&repository.id);
+        self.view(&claimed.unwrap_or(draft.record.id))
+    }
+
+    /// All but setup. Also returns the line that says what was copied.
+    pub(crate) async fn make(
+        &self,
+        repository: &RepositoryRecord,
+        session: &Session,
+        draft: &Draft,
+        worktrees: OwnedMutexGuard<()>,
+    ) -> Result<(Busy, Option<String>)> {
+        let (record, git) = (&draft.record, self.git(repository).await?);
         self.save(|stored| {
-            record.port = Some(ports::lease(stored, &id)?);
-            stored.workspaces.insert(id.clone(), record.clone());
+            let port = Some(ports::lease(stored, &record.id)?);
+            stored.workspaces.insert(record.id.clone(), WorkspaceRecord { port, ..record.clone() });
+            if record.prebuilt.is_none() {
+                stored.repositories[&repository.id].last_used = Some(now_in_seconds());
+            }
             Ok(())
         })?;
-
-        let made = self.begin(&id, Activity::Creating).and_then(|(busy, mut context)| {
-            let copied = blocking(|| {
-                let git = git.trusting(context.may_trust_git() && !holds_git);
-                session.register_worktree(&record.path, &branch, &start)?;
-                let untracked =
-                    start.tracks_origin.then(|| session.track_origin(&branch).err()).flatten();
-                drop(worktrees);
-                let (filled, candidates) = std::thread::scope(|scope| {
-                    let candidates = scope.spawn(|| Candidates::find(repository.checkout()));
-                    (
-                        git.fill_worktree(&record.path, &start.commit, &settings_folders),
-                        crate::joined(candidates),
-                    )
-                });
-                let notes = filled?.into_iter().chain(
-                    untracked.map(|error| format!("{branch} has no upstream. {}", error.message)),
-                );
-                context.facts.settings = RootFiles::new(&repository)
+        let made = self.begin(&record.id, Activity::Creating).and_then(|(busy, mut context)| {
+            blocking(|| {
+                let git = git.trusting(context.may_trust_git() && !draft.holds_git);
+                let (notes, found) = self.check_out(repository, session, &git, draft, worktrees)?;
+                context.facts.settings = RootFiles::new(repository)
                     .resolve(&workbay_settings::Folder(&record.path))
                     .into();
-                let copied = self.copy_ignored_files(&context, Some(candidates?))?;
-                self.activate(&record, notes.collect()).map(|()| copied)
-            })?;
-            Ok((busy, copied))
+                let copied = self.copy_ignored_files(&context, Some(found))?;
+                self.activate(record, notes).map(|()| (busy, copied))
+            })
         });
-        let (busy, copied) = made.inspect_err(|_| {
-            if let Err(error) = blocking(|| self.undo_create(&session, &repository, &record)) {
+        made.inspect_err(|_| {
+            if let Err(error) = blocking(|| self.undo_create(session, repository, record)) {
                 tracing::warn!(%error, "could not undo a create; the next start will");
             }
-        })?;
-        self.begin_setup(&id, Occasion::Created(Arrival { busy, copied, size: call.size })).await;
-        self.view(&id)
+        })
+    }
+
+    /// Returns notes for the user, and the root's ignored files, which it finds meanwhile.
+    fn check_out<'r>(
+        &self,
+        repository: &'r RepositoryRecord,
+        session: &Session,
+        git: &Git,
+        Draft { record, branch, start, settings_folders, .. }: &Draft,
+        worktrees: OwnedMutexGuard<()>,
+    ) -> Result<(Vec<String>, Candidates<'r>)> {
+        std::thread::scope(|scope| {
+            let found = scope.spawn(|| self.known_ignored.candidates(repository.checkout()));
+            let spare = git
+                .is_trusted()
+                .then(|| scope.spawn(|| self.reserve_spare(repository, session, &start.commit)));
+            session.register_worktree(&record.path, branch, start)?;
+            let untracked =
+                start.tracks_origin.then(|| session.track_origin(branch).err()).flatten();
+            drop(worktrees);
+            // Some config applies only inside the new worktree, so it is listed there.
+            let inside = git.at(&record.path)?;
+            let terms = inside.terms(&repository.common_dir)?;
+            let spare = spare.and_then(joined).zip(workbay_git::linked_git_dir(&record.path));
+            let checked_out = match spare {
+                Some((spare, git_dir)) => spare.claim(&record.path, &git_dir, &terms)?,
+                None => None,
+            };
+            if checked_out.is_none() {
+                inside.check_out_head()?;
+            }
+            self.settle_soon(&record.id);
+            let notes =
+                inside.finish_checkout(&start.commit, settings_folders, &terms)?.into_iter();
+            let untracked =
+                untracked.map(|error| format!("{branch} has no upstream. {}", error.message));
+            let mut found = joined(found)?;
+            found.checked_out = checked_out;
+            Ok((notes.chain(untracked).collect(), found))
+        })
     }
 
     pub(crate) fn activate(&self, record: &WorkspaceRecord, notes: Vec<String>) -> Result<()> {

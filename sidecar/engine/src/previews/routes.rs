@@ -69,12 +69,11 @@ impl Routes for Engine {
             .named_by(name)
             .and_then(|(workspace, _, key)| Some((model.runs.get(&workspace.id)?, key?)));
         found.iter().for_each(|(runs, key)| runs.look_for_ports_again(key));
-        let direct =
-            found.and_then(|(runs, key)| runs.get(&key)?.direct_url.clone()).unwrap_or_default();
-        let advice = format!(
-            "It may be restarting. If it does not speak plain HTTP, go to it directly: {}",
-            direct.trim_start_matches("http://")
-        );
+        let direct = found.and_then(|(runs, key)| runs.get(&key)?.direct_url.clone()).map(|url| {
+            let address = url.trim_start_matches("http://");
+            format!(" If it does not speak plain HTTP, go to it directly: {address}")
+        });
+        let advice = format!("It may be restarting.{}", direct.unwrap_or_default());
         Page { title: "The server did not answer".to_owned(), advice, ..Page::default() }
     }
 }
@@ -84,8 +83,8 @@ fn page(id: &str, workspace: &str, full_name: &str, run: Option<&Run>) -> Page {
         "Press Run, or type `workbay -w {full_name} run {id}`. This page reloads by itself."
     );
     let (state, advice, log) = match run.map(|run| (run, &run.exit)) {
-        Some((run, None)) if !run.stopping => {
-            let what = run.waiting_for.as_deref().filter(|_| run.status == RunStatus::Waiting);
+        Some((run, exit)) if !run.stopping && (exit.is_none() || run.background) => {
+            let what = run.waiting_for.as_deref();
             let advice = format!(
                 "Waiting for {}. This page reloads by itself.",
                 what.unwrap_or("it to listen on a port")

@@ -33,6 +33,10 @@ impl Engine {
         if let Some(run) = current.filter(|run| run.is_live() && !run.stopping && !call.restart) {
             return Ok(run);
         }
+        // Its own setup may start a script.
+        if !self.model().run(id, &ScriptKey::Setup).is_some_and(Run::is_live) {
+            self.take_into_use(&context)?;
+        }
         let context = self.put_to_use(context).await?;
         let plan = match self.judge(&context, &key, caller).await? {
             Verdict::Approved(plan)

@@ -1,6 +1,9 @@
 //! The task that owns one run, from the wait before it to the last of its processes.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use tokio::sync::Notify;
 use workbay_process::{Console, Ending, Job, Process, login::Login};
@@ -169,6 +172,7 @@ impl Driver {
 
     /// Returns how it ended, and its process if that has to be followed further.
     async fn supervise(&self, (mut process, job, lookouts): Started) -> (Exit, Leftovers) {
+        let began = Instant::now();
         let (ending, interruption) = self.until_exit(&mut process, lookouts).await;
         self.with_owner(|owner| owner.server = None);
         let reason = self.reason_for(&process, &ending, interruption);
@@ -190,6 +194,11 @@ impl Driver {
             && (reason, ending.code) == (ExitReason::Exited, Some(0))
         {
             self.engine.setup_has_succeeded(&self.context);
+            let offer = self.engine.offer_prebuilding(&self.context, began.elapsed());
+            offer.iter().for_each(|offer| self.console.say(offer));
+        }
+        if *self.key() == ScriptKey::Setup {
+            _ = self.engine.remember_how_setup_left(self.context.id(), keeps_leftovers).await;
         }
         (self.report(reason, &ending, &job), leftovers)
     }
@@ -218,14 +227,24 @@ impl Driver {
     ) -> (Ending, Option<ExitReason>) {
         let readiness = self.follow_readiness(process.tree(), lookouts);
         let limit = tokio::time::sleep(self.launch.limit.unwrap_or(Duration::MAX));
+        let mut ended = None;
+        let exited = async {
+            let ending = ended.insert(process.exited().await);
+            if ending.leftovers && ending.code == Some(0) {
+                tokio::select! { () = self.until_ready() => {}, _ = process.gone() => {} }
+            }
+        };
         let reason = tokio::select! {
-            ending = process.exited() => return (ending, None),
+            () = exited => return (ended.unwrap_or_default(), None),
             () = self.stop.notified() => ExitReason::Stopped,
             () = limit => ExitReason::TimedOut,
             never = readiness => match never {},
         };
         process.stop();
-        (process.exited().await, Some(reason))
+        match ended {
+            Some(ending) => (ending, Some(reason)),
+            None => (process.exited().await, Some(reason)),
+        }
     }
 
     async fn put_back_changes(&self) {

@@ -29,6 +29,7 @@ impl Driver {
         };
         // The script may have cleaned up after itself, so only a gain from here on counts.
         blocking(|| logs.iter().for_each(workbay_process::LogFile::shorten));
+        self.engine.drop_spares();
         let chores = self
             .engine
             .until(|model| (model.thinning.is_empty() && model.chores == 0).then_some(()));

@@ -138,7 +138,7 @@ impl Runs {
 }
 
 impl Model {
-    fn run(&self, workspace: &str, script: &ScriptKey) -> Option<&Run> {
+    pub(crate) fn run(&self, workspace: &str, script: &ScriptKey) -> Option<&Run> {
         self.runs.get(workspace)?.get(script)
     }
 

@@ -4,7 +4,7 @@ use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
 
 use tokio::{sync::watch, task::spawn_blocking, time::Instant};
 use workbay_process::{Console, PortFinder, Tree};
-use workbay_protocol::{Ready, RunMode, RunStatus};
+use workbay_protocol::{Ready, Run, RunMode, RunStatus};
 
 use super::{containers::Published, drive::Driver};
 use crate::ports;
@@ -70,14 +70,46 @@ impl Driver {
         if self.key().is_run() {
             let addresses = watch::Sender::default();
             tokio::join!(self.follow_ports(tree, lookouts.published, &addresses), async {
-                if let Some(printed) = lookouts.printed {
+                if let Some((printed, pattern)) = lookouts.printed.zip(self.ready().log) {
+                    self.wait_for(format!("a line that matches {pattern}"));
                     printed.await;
                 }
-                self.until_serving(addresses.subscribe(), lookouts.is_passed_a_port).await;
-                self.change(|run| run.status = RunStatus::Ready);
+                loop {
+                    self.until_serving(addresses.subscribe(), lookouts.is_passed_a_port).await;
+                    self.change(|run| (run.status, run.waiting_for) = (RunStatus::Ready, None));
+                    // Under a watcher, a script outlives its server.
+                    for is_listening in [true, false] {
+                        let is_so = |all: &Vec<_>| self.main_of(all).is_some() == is_listening;
+                        _ = addresses.subscribe().wait_for(is_so).await;
+                    }
+                    if self.goes_by_listening() {
+                        self.wait_for("it to listen again".to_owned());
+                    }
+                }
             });
         }
         std::future::pending().await
+    }
+
+    fn wait_for(&self, what: String) {
+        self.change(|run| (run.status, run.waiting_for) = (RunStatus::Running, Some(what)));
+    }
+
+    fn goes_by_listening(&self) -> bool {
+        let ready = self.ready();
+        ready.log.is_none() || ready.http.is_some() || self.named_port().is_some()
+    }
+
+    /// For a script that says when it is ready, and whose shell has left a server starting.
+    pub(super) async fn until_ready(&self) {
+        if self.ready() != Ready::default() {
+            let is_ready = |run: &Run| run.status == RunStatus::Ready;
+            self.engine
+                .until(|model| {
+                    model.run(self.context.id(), self.key()).is_none_or(is_ready).then_some(())
+                })
+                .await;
+        }
     }
 
     /// For a server that the script has left in the background.
@@ -94,9 +126,10 @@ impl Driver {
         is_passed_a_port: bool,
     ) {
         let (ready, named, began) = (self.ready(), self.named_port(), Instant::now());
-        if ready.log.is_some() && ready.http.is_none() && named.is_none() {
+        if !self.goes_by_listening() {
             return;
         }
+        named.iter().for_each(|port| self.wait_for(format!("it to listen on {port}")));
         let fits = |main: SocketAddr| named.is_none_or(|port| main.port() == port);
         loop {
             _ = addresses.wait_for(|all| self.main_of(all).is_some_and(fits)).await;
@@ -107,6 +140,7 @@ impl Driver {
                 }
                 return;
             };
+            self.wait_for(format!("{path} to answer with success"));
             let main = self.main_of(&addresses.borrow());
             if let Some(main) = main
                 && workbay_preview::is_healthy(main, path).await

@@ -51,11 +51,7 @@ pub(super) fn no_such_script(context: &Context, key: Option<&ScriptKey>) -> Erro
 
 pub(super) fn never_ran(workspace: &str, key: &ScriptKey) -> Error {
     let message = format!("{key} has not run in {workspace}.");
-    Error::new(
-        ErrorKind::NotFound,
-        message,
-        "Name a script that has, such as `setup`; `workbay status` shows them.",
-    )
+    Error::new(ErrorKind::NotFound, message, "Name a script that has; `workbay status` shows them.")
 }
 
 /// Without `key`, for any program.

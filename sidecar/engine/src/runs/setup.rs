@@ -65,7 +65,10 @@ impl Engine {
     }
 
     /// Like any run, it waits for setup.
-    pub(super) async fn auto_run(&self, context: &Context, is_life_cycle: bool) {
+    pub(crate) async fn auto_run(&self, context: &Context, is_life_cycle: bool) {
+        if context.workspace.prebuilt.is_some() {
+            return;
+        }
         let Some(plan) = self.judge_auto_run(context).await else { return };
         let Ok(dependencies) = self.plan_dependencies(context, plan.key(), Caller::default()).await
         else {

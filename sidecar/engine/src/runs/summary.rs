@@ -13,6 +13,7 @@ pub(super) fn of(run: &Run) -> String {
             (RunStatus::Waiting, None, _) => "starting".to_owned(),
             (RunStatus::Ready, _, None) => "ready".to_owned(),
             (RunStatus::Ready, _, Some(url)) => format!("ready at {url}"),
+            (_, Some(what), _) => format!("running, waiting for {what}"),
             _ => "running".to_owned(),
         };
     };
@@ -38,7 +39,8 @@ pub(super) fn of(run: &Run) -> String {
     };
     let spared: Vec<_> = run.spared.iter().map(|p| format!("{} (pid {})", p.name, p.pid)).collect();
     if run.background {
-        format!("{ending}, with processes in the background")
+        let at = run.url.iter().map(|url| format!(" at {url}")).collect::<String>();
+        format!("{ending}, with processes in the background{at}")
     } else if spared.is_empty() {
         ending
     } else {

@@ -1,6 +1,5 @@
 //! What a checkout asks to run, piece by piece.
 
-use sha2::{Digest, Sha256};
 use workbay_protocol::{Origin, ScriptKey};
 use workbay_settings::{Resolved, Source, parse_json, shell};
 use workbay_toolchain::Needs;
@@ -29,10 +28,6 @@ pub(crate) struct Asked {
     pub is_file: bool,
 }
 
-pub(super) fn digest(text: &str) -> String {
-    format!("{:x}", Sha256::digest(text))
-}
-
 impl Asked {
     pub(super) fn new(scope: Scope, title: &str, text: &str, origin: &Origin) -> Self {
         let (title, text, origin) = (title.to_owned(), text.to_owned(), origin.clone());
@@ -41,7 +36,7 @@ impl Asked {
 
     /// The same for the same request, whichever file or line it is on. Approvals are stored by it.
     pub(super) fn key(&self) -> String {
-        digest(&format!("{}\0{}", self.title, self.text))
+        crate::files::digest_of(&format!("{}\0{}", self.title, self.text))
     }
 }
 

@@ -109,7 +109,10 @@ impl Engine {
             files.entry(path).or_default().push(Scope::Git);
         }
         let files = files.into_iter().filter_map(|(path, scopes)| {
-            let key = asked::digest(&format!("{path}\0{}", self.digests.of(folder.0.join(&path))?));
+            let key = crate::files::digest_of(&format!(
+                "{path}\0{}",
+                self.digests.of(folder.0.join(&path))?
+            ));
             Some((key, Pending::File { path, scopes }))
         });
         let values =

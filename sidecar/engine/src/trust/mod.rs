@@ -15,7 +15,9 @@ pub(crate) use clearance::{Clearance, Cleared, is_unapproved_fork, what_is_held}
 pub(crate) use environment::ApprovedEnvironment;
 pub(crate) use git_programs::GitPaths;
 pub(crate) use plan::{Plan, Verdict};
-use workbay_protocol::{Caller, Error, ErrorKind, Result, Review, RunStatus, Script, methods};
+use workbay_protocol::{
+    Caller, Error, ErrorKind, Result, Review, RunStatus, Script, StandbyMode, methods,
+};
 
 use self::review::Offer;
 use crate::{Engine, blocking, files, runs::Occasion};
@@ -97,6 +99,7 @@ impl Engine {
         let (repository, _) = self.locate_repository(&call.place)?;
         self.set_trust(&repository.id, false)?;
         self.cleared.forget(&repository.id);
+        self.tend_soon(&repository.id);
         Ok(())
     }
 
@@ -116,6 +119,7 @@ impl Engine {
             if !trusted {
                 record.approved.clear();
                 record.proposed.clear();
+                record.standby.take_if(|mode| *mode == StandbyMode::Prebuilt);
             }
             Ok(())
         })

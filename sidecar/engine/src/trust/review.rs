@@ -119,7 +119,7 @@ impl Engine {
             root: repository.root.clone(),
             trusted,
             pending: !trusted || has_held_setup || !held.is_empty(),
-            digest: asked::digest(&format!("{text}{keys:?}")),
+            digest: crate::files::digest_of(&format!("{text}{keys:?}")),
             question,
             introduction,
             items,

@@ -239,7 +239,7 @@ impl<'a> Unmerged<'a> {
             }
         }
         let is_approved = |key: &String| self.context.repository.approved.contains(key);
-        let history_key = asked::digest(&history.join(" "));
+        let history_key = crate::files::digest_of(&history.join(" "));
         let is_closed = shown.iter().all(is_approved)
             && (history.iter().all(is_approved) || is_approved(&history_key));
         shown.push(history_key);

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 /// A longer line goes on in the next one.
-const MAX_COLUMNS: usize = 64 * 1024;
+const MAX_COLUMNS: usize = 1 << 20;
 /// Bounds what one short escape sequence can make us allocate or revisit.
 const MAX_MOVE: usize = 500;
 

@@ -23,6 +23,10 @@ impl Group {
         command.process_group(0).spawn().map(Self)
     }
 
+    pub fn lower_priority(&self) {
+        _ = rustix::process::setpriority_pgrp(Some(Pid::from_child(&self.0)), 19);
+    }
+
     pub fn end(mut self) -> io::Result<()> {
         // The first lets git remove its lock files.
         for signal in [Signal::TERM, Signal::KILL] {

@@ -5,7 +5,10 @@ use std::{
     process::{Child, Command},
 };
 
-use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
+use windows_sys::Win32::System::{
+    Console::SetConsoleCtrlHandler,
+    Threading::{IDLE_PRIORITY_CLASS, SetPriorityClass},
+};
 
 use super::JobObject;
 
@@ -18,6 +21,11 @@ impl Group {
         // SAFETY: `child` keeps it open. It fails if the program has ended already.
         _ = unsafe { job.add(child.as_raw_handle()) };
         Ok(Self(child, job))
+    }
+
+    pub fn lower_priority(&self) {
+        // SAFETY: the child keeps its handle open.
+        unsafe { SetPriorityClass(self.0.as_raw_handle(), IDLE_PRIORITY_CLASS) };
     }
 
     pub fn end(mut self) -> io::Result<()> {

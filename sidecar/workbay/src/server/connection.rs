@@ -68,6 +68,8 @@ pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: workbay_system::Stream,
         .engine(Engine::get)
         .engine(Engine::environment)
         .engine(Engine::create)
+        .engine(Engine::standby)
+        .engine(Engine::prepare)
         .engine(Engine::archive)
         .engine(Engine::archive_merged)
         .engine(Engine::reject)

@@ -8,6 +8,7 @@ mod open;
 mod run;
 mod settings;
 mod sidecar;
+mod standby;
 mod trust;
 
 use clap::Subcommand;
@@ -62,6 +63,8 @@ pub enum Command {
     Restore(archive::Restore),
     /// Destroy an archived workspace
     Delete(archive::Delete),
+    /// Show or choose what is kept ready, so that the next workspace is there at once
+    Standby(standby::Standby),
     /// Show the settings in effect and where they come from, or override one
     Settings(settings::Settings),
     /// Suggest settings from the project's own files
@@ -124,6 +127,7 @@ impl Command {
             Self::Restore(command) => return command.run(cli).await,
             Self::Delete(command) => return command.run(cli).await,
             Self::Settings(command) => return command.run(cli).await,
+            Self::Standby(command) => return command.run(cli).await,
             Self::Init(command) => command.run(cli).await?,
             Self::Import(command) => command.run(cli).await?,
             Self::Doctor => {

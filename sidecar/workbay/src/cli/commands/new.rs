@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use clap::Args;
 use workbay_protocol::{
-    RunStatus, ScriptKey, Workspace,
+    Run, RunStatus, ScriptKey, Workspace,
     methods::{self, StartPoint},
 };
 
@@ -34,7 +34,13 @@ impl New {
         }
         let (place, size) = (cli.place(), cli.out.size());
         let workspace = cli
-            .showing_progress(cli.call(methods::Create { place, title: self.name, start, size }))
+            .showing_progress(cli.call(methods::Create {
+                place,
+                title: self.name,
+                start,
+                size,
+                prepared: None,
+            }))
             .await?;
         cli.follow_setup(workspace, self.wait).await
     }
@@ -71,7 +77,9 @@ impl Cli {
         }
         let setup = workspace.setup.clone().filter(|setup| setup.status != RunStatus::Held);
         let mut succeeded = true;
-        if let Some(setup) = setup.filter(|_| wait || self.out.interactive) {
+        // That of a prebuilt workspace is over already.
+        let is_due = |setup: &Run| (wait || self.out.interactive) && !setup.succeeded();
+        if let Some(setup) = setup.filter(is_due) {
             succeeded = if self.out.interactive {
                 self.watch(&setup).await?
             } else {
