@@ -1,5 +1,15 @@
-import { buildSidecar } from "./lib/build.mjs";
+// `npm run bench` measures everything; `npm run bench -- runs small` only some parts.
+import { packageExtension } from "./lib/build.mjs";
+import { installChromium } from "./lib/chromium.mjs";
+import { installCodeServer } from "./lib/code-server.mjs";
+import { installPeers } from "./lib/peers.mjs";
+import { installMise, installPrograms } from "./lib/programs.mjs";
 import { run } from "./lib/shell.mjs";
 
-buildSidecar();
-run(process.execPath, ["tests/bench/main.mjs"]);
+packageExtension();
+installPrograms();
+installMise();
+installCodeServer();
+installChromium();
+installPeers();
+run(process.execPath, ["tests/bench/main.mjs", ...process.argv.slice(2)]);

@@ -81,10 +81,8 @@ test("a soak: 50 workspaces running and 1,000 starts and stops grow nothing", as
   await cycle(4);
   const [files, memory] = [descriptors(pid).length, megabytes(pid, "RssAnon")];
   await cycle(20);
-  await until(() => descriptors(pid).length <= files);
-  const grown = megabytes(pid, "RssAnon") - memory;
-  t.diagnostic(`${files} descriptors; ${memory} MB, and ${grown.toFixed(1)} more afterwards`);
-  assert.ok(grown < 8);
+  await until(() => descriptors(pid).length <= files && megabytes(pid, "RssAnon") < memory + 4);
+  t.diagnostic(`${files} descriptors; ${memory} MB, then ${megabytes(pid, "RssAnon")}`);
   assert.equal(box.shell(box.home, "find logs -mindepth 2 -name '*.log' | wc -l"), "50\n");
 
   // Watches go by workspaces, not by their folders.

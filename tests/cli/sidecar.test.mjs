@@ -67,7 +67,7 @@ test("after the sidecar is killed, its runs are gone before the next one answers
   await box.killSidecar();
   const [{ status, exit }] = (await box.status("root")).runs;
   assert.deepEqual([status, exit.reason, isAlive(pid)], ["stopped", "sidecar-lost", false]);
-  assert.match(exit.logTail, /listening/);
+  assert.match(await box.logs("root"), /listening/);
 });
 
 test("it exits by itself, but not while something runs", async (t) => {

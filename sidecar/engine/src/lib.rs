@@ -40,6 +40,7 @@ use std::{
     ops::Deref,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    time::Duration,
 };
 
 pub use editing::{Lens, OpenFile};
@@ -137,6 +138,13 @@ impl Engine {
 
     pub async fn until_idle(&self) {
         self.until(|model| model.is_idle().then_some(())).await;
+    }
+
+    /// Until something has changed, and then nothing for a second.
+    pub async fn until_a_lull(&self) {
+        let mut changes = self.changed.subscribe();
+        _ = changes.changed().await;
+        while tokio::time::timeout(Duration::from_secs(1), changes.changed()).await.is_ok() {}
     }
 
     /// Refuses new work, stops every run, and lets what is under way finish.

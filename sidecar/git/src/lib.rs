@@ -12,6 +12,7 @@ mod pin;
 mod program;
 mod provenance;
 mod repository;
+mod settle;
 mod spare;
 mod terms;
 mod trace;

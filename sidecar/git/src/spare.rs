@@ -39,15 +39,6 @@ impl Session {
         Spare { outside, inside, files, index }
     }
 
-    /// Git reads each file again that is no older than the index, until the index is next written.
-    /// Once none has changed, a newer time on the index does as well, and takes no lock.
-    pub fn settle_index(&self, git_dir: &Path, is_cancelled: &dyn Fn() -> bool) {
-        let (now, index) = (SystemTime::now(), fs::File::open(git_dir.join("index")));
-        if self.is_as_indexed(is_cancelled) {
-            _ = index.and_then(|index| index.set_modified(now));
-        }
-    }
-
     pub(crate) fn have_rules_changed(&self, from: &str, to: &str) -> Result<bool> {
         let args = [&["diff-tree", "-r", "--name-only", from, to, "--"][..], &RULES].concat();
         Ok(!self.run(&args)?.is_empty())

@@ -161,15 +161,29 @@ impl Driver {
         let (mut finder, mut began, published) =
             (PortFinder::new(tree.clone()), Instant::now(), published.map(Arc::new));
         loop {
-            let is_found = self
-                .meant_of(&known.borrow())
-                .is_some_and(|it| self.named_port().is_none_or(|port| port == it.port()));
-            let is_settled = is_found && began.elapsed() > SETTLED_AFTER;
-            self.with_owner(|owner| owner.are_ports_settled = is_settled);
-            let pause =
-                (began.elapsed() / if is_found { 1 } else { 16 }).clamp(FASTEST_POLL, SLOWEST_POLL);
+            let (is_found, is_meant) = {
+                let known = known.borrow();
+                let fits = |it: SocketAddr| self.named_port().is_none_or(|port| port == it.port());
+                (self.main_of(&known).is_some(), self.meant_of(&known).is_some_and(fits))
+            };
+            let (age, printed) = (began.elapsed(), self.console.bytes_printed());
+            self.with_owner(|owner| owner.are_ports_settled = is_found && age > SETTLED_AFTER);
+            let next_look = async {
+                let pause = (age / if is_meant { 1 } else { 16 }).clamp(FASTEST_POLL, SLOWEST_POLL);
+                tokio::time::sleep(pause).await;
+                if age > SETTLED_AFTER && is_meant {
+                    std::future::pending::<()>().await;
+                }
+                // A server that comes late nearly always says so.
+                while age > SETTLED_AFTER
+                    && self.console.bytes_printed() == printed
+                    && (is_found || began.elapsed() < age + age / 4)
+                {
+                    tokio::time::sleep(SLOWEST_POLL).await;
+                }
+            };
             tokio::select! {
-                () = tokio::time::sleep(pause), if !is_settled => {}
+                () = next_look => {}
                 () = self.look_again.notified() => {
                     began = Instant::now();
                     tokio::time::sleep(FASTEST_POLL * 5).await;

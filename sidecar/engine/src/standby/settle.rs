@@ -24,10 +24,7 @@ impl Engine {
             let context = engine.model().context(&id).ok()?;
             context.require_folder().ok().filter(|()| !is_in_use())?;
             let (git, workspace) = (engine.git_of(&context).await.ok()?, &context.workspace);
-            blocking(|| {
-                git.at(&workspace.path).map(|git| git.settle_index(&workspace.git_dir, &is_in_use))
-            })
-            .ok()
+            blocking(|| git.at(&workspace.path).ok()?.settle_index(&workspace.git_dir, &is_in_use))
         });
     }
 }

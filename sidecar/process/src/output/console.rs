@@ -157,6 +157,10 @@ impl Console {
         output.lookout = lookout;
     }
 
+    pub fn bytes_printed(&self) -> u64 {
+        self.output().total
+    }
+
     /// Lets viewers finish. What leftover processes print still reaches the log.
     pub fn end(&self) {
         self.output().ended = true;

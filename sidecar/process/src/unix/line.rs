@@ -59,8 +59,14 @@ impl Line {
 
     fn read_chunk(&self) -> io::Result<usize> {
         let _in_order = self.reading.lock();
-        let mut buffer = [0; 16 * 1024];
-        let count = self.fd.get_ref().read(&mut buffer)?;
+        let mut buffer = [0; 32 * 1024];
+        let mut count = self.fd.get_ref().read(&mut buffer)?;
+        // A terminal gives a page at a time, and the log is written once for them all.
+        while count > 0
+            && let Ok(more @ 1..) = self.fd.get_ref().read(&mut buffer[count..])
+        {
+            count += more;
+        }
         if self.is_terminal {
             self.console.write(&buffer[..count]);
         } else {

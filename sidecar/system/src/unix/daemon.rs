@@ -29,3 +29,12 @@ pub fn end_own_programs() {
         _ = kill_current_process_group(Signal::TERM);
     }
 }
+
+/// glibc keeps what has been freed, unless it is at the very end of the heap.
+pub fn give_back_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it touches only memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

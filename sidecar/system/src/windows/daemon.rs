@@ -42,3 +42,6 @@ pub fn detach() {
 pub fn end_own_programs() {
     std::process::exit(0);
 }
+
+/// Windows does so by itself.
+pub fn give_back_memory() {}

@@ -82,6 +82,7 @@ async fn serve(home: Home) -> Result<()> {
     tokio::select! {
         () = sidecar.accept(&mut listener) => {}
         () = sidecar.until_long_idle() => {}
+        () = sidecar.give_back_memory() => {}
         () = sidecar.exit.notified() => {}
         () = terminated.next() => {}
     }
@@ -114,6 +115,13 @@ impl Sidecar {
                     tokio::time::sleep(Duration::from_millis(100)).await;
                 }
             }
+        }
+    }
+
+    async fn give_back_memory(&self) {
+        loop {
+            self.engine.until_a_lull().await;
+            daemon::give_back_memory();
         }
     }
 
