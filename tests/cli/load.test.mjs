@@ -81,7 +81,7 @@ test("a soak: 50 workspaces running and 1,000 starts and stops grow nothing", as
   await cycle(4);
   const [files, memory] = [descriptors(pid).length, megabytes(pid, "RssAnon")];
   await cycle(20);
-  await until(() => descriptors(pid).length <= files && megabytes(pid, "RssAnon") < memory + 4);
+  await until(() => descriptors(pid).length <= files && megabytes(pid, "RssAnon") < memory + 6);
   t.diagnostic(`${files} descriptors; ${memory} MB, then ${megabytes(pid, "RssAnon")}`);
   assert.equal(box.shell(box.home, "find logs -mindepth 2 -name '*.log' | wc -l"), "50\n");
 

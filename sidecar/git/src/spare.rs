@@ -81,6 +81,7 @@ impl Spare {
 
     /// Writes only the files that differ. Says whether it is still of use.
     pub fn move_to(&self, from: &str, to: &str, ignores_case: bool) -> Result<bool> {
+        vouch_for(&self.index).context("write", &self.index)?;
         self.inside.run(&[&READ_TREE[..], &["-m", from, to]].concat())?;
         // Of two paths that differ only in case, the one that was written last is there.
         Ok(!ignores_case || self.is_as_indexed(&|| false))
@@ -101,9 +102,14 @@ impl Spare {
             rename(&self.files, path)?;
             // The repository may be on another file system.
             rename(&self.index, &arrived).or_else(|_| fs::copy(&self.index, &arrived).map(drop))?;
-            fs::File::options().write(true).open(&arrived)?.set_modified(SystemTime::now())?;
+            vouch_for(&arrived)?;
             rename(&arrived, &index)
         };
         steps().context("move a spare checkout to", path)
     }
+}
+
+/// For one whose files have not changed. Git would read again all that are as new as it is.
+fn vouch_for(index: &Path) -> std::io::Result<()> {
+    fs::File::options().write(true).open(index)?.set_modified(SystemTime::now())
 }
