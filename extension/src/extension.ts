@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { agentCommands, registerMcpServers } from "./agents";
 import { machineCommands } from "./commands/machine";
 import { previewCommands } from "./commands/previews";
 import { runCommands } from "./commands/runs";
@@ -42,12 +43,14 @@ export function activate(context: vscode.ExtensionContext): void {
     notices,
     ...views,
     new SettingsHelp(sidecar),
+    registerMcpServers(sidecar),
   );
 
   const commands = {
     ...workspaceCommands(sidecar, review, terminals, notices),
     ...runCommands(sidecar, review, terminals, notices),
     ...previewCommands(sidecar),
+    ...agentCommands(sidecar, terminals),
     ...standbyCommands(sidecar),
     ...trustCommands(sidecar, review, notices),
     ...settingsCommands(sidecar),

@@ -2,6 +2,12 @@
 
 export type Activity = "creating" | "archiving" | "restoring" | "deleting";
 
+export type Agent = { name: string, title: string,
+/**
+ * Its program is on the login shell's PATH.
+ */
+installed: boolean, };
+
 export type ArchivedMerged = { workspaces: Array<Workspace>,
 /**
  * Which merged ones were left, and why.
@@ -94,7 +100,11 @@ export type Finding = { subject: string, ok: boolean, text: string, };
 
 export type Imported = { workspaces: Array<Workspace>, notes: Array<string>, };
 
-export type Log = { id: string, text: string, };
+export type Log = { id: string, text: string,
+/**
+ * `lines` has left some out.
+ */
+hasMore: boolean, cursor: string, run: Run, };
 
 export type Loss = { files: number, commits: number,
 /**
@@ -372,7 +382,7 @@ held: string | null,
 /**
  * Archiving now would skip the archive script, for want of trust or approval.
  */
-archiveScriptHeld: boolean, scripts: Array<ScriptSummary>, setup: Run | null, check: Run | null, archive: Run | null, runs: Array<Run>,
+archiveScriptHeld: boolean, scripts: Array<ScriptSummary>, setup: Run | null, check: Run | null, archive: Run | null, runs: Array<Run>, agents: Array<Run>,
 /**
  * Its `preview_urls`, then where its runs listen.
  */
@@ -432,7 +442,17 @@ prepared?: boolean, }, result: Workspace },
 onlyToolchains?: boolean, size?: TerminalSize, }, result: Run },
   "run/wait": { params: { place: Place, script: ScriptKey, }, result: Run },
   "run/stop": { params: { place: Place, script?: ScriptKey, all: boolean, }, result: Array<Run> },
-  "run/logs": { params: { place: Place, script?: ScriptKey, lines?: number, }, result: Log },
+  "run/logs": { params: { place: Place, script?: ScriptKey, lines?: number,
+/**
+ * A regular expression that lines must match, in any case.
+ */
+pattern?: string,
+/**
+ * Cursors from earlier answers. The one of this run, if there is one, says where to begin.
+ */
+since?: Array<string>, }, result: Log },
+  "agent/list": { params: Record<symbol, never>, result: Array<Agent> },
+  "agent/start": { params: { place: Place, name: string, arguments: Array<string>, size?: TerminalSize, }, result: Run },
   "run/measure": { params: Record<symbol, never>, result: Array<Usage> },
   "preview/find": { params: { place: Place, name?: string, }, result: Preview },
   "terminal/attach": { params: { place: Place, script?: ScriptKey, view: View, }, result: null },

@@ -1,7 +1,9 @@
 import type { Run, ScriptKey, Workspace } from "./protocol.generated";
 
 export function allRuns(workspace: Workspace): Run[] {
-  return [...workspace.runs, workspace.check, workspace.setup].filter((run) => run !== null);
+  return [...workspace.runs, ...workspace.agents, workspace.check, workspace.setup].filter(
+    (run) => run !== null,
+  );
 }
 
 export function runOf(workspace: Workspace, script: ScriptKey): Run | undefined {
@@ -12,9 +14,13 @@ export function isRunScript(script: ScriptKey): boolean {
   return script.startsWith("run:");
 }
 
-/** `dev` for a run script, and `Setup` or `Check` for those. */
+export function isAgent(script: ScriptKey): boolean {
+  return script.startsWith("agent:");
+}
+
+/** `dev` for a run script, `claude` for an agent, and `Setup` or `Check` for those. */
 export function labelOf(script: ScriptKey): string {
-  if (isRunScript(script)) return script.slice("run:".length);
+  if (script.includes(":")) return script.slice(script.indexOf(":") + 1);
   return script.charAt(0).toUpperCase() + script.slice(1);
 }
 

@@ -6,6 +6,7 @@ import {
   allRuns,
   defaultScript,
   hasFailed,
+  isAgent,
   isLive,
   isRunScript,
   isStoppable,
@@ -92,6 +93,7 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean, meter: Meter): R
       contextValue: tags({
         startable: usable && script && !isStoppable(run),
         stoppable: usable && isStoppable(run),
+        usable,
         previewable: usable && workspace.previews.length > 0,
         busy: workspace.runs.some(isStoppable),
         settable: usable && scripts.includes("setup"),
@@ -146,6 +148,7 @@ function scriptRow(workspace: Workspace, script: ScriptKey, meter: Meter): Row {
 function runIcon(run: Run | undefined, own: string | undefined): vscode.ThemeIcon {
   if (run?.status === "held") return icon("shield", "list.warningForeground");
   if (run?.stopping || run?.status === "waiting") return icon("loading~spin");
+  if (run && isAgent(run.script)) return icon("sparkle", "charts.green");
   if (run && isLive(run) && !isRunScript(run.script)) return icon("loading~spin");
   if (isStoppable(run)) return icon(own ?? "circle-filled", "charts.green");
   if (hasFailed(run)) return icon("error", "list.errorForeground");

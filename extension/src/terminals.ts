@@ -1,7 +1,7 @@
 import * as os from "node:os";
 import * as vscode from "vscode";
 import type { ScriptKey, Workspace } from "./protocol.generated";
-import { allRuns, isLive, isRunScript, labelOf } from "./runs";
+import { allRuns, isAgent, isLive, isRunScript, labelOf } from "./runs";
 import type { Sidecar } from "./sidecar";
 
 /**
@@ -42,7 +42,9 @@ export class Terminals implements vscode.Disposable {
       // Relative paths in the output become links from here.
       cwd: workspace.missing || workspace.state === "archived" ? os.homedir() : workspace.path,
       env: { WORKBAY_HOME: process.env.WORKBAY_HOME ?? null },
-      iconPath: new vscode.ThemeIcon(isRunScript(script) ? "play" : "tools"),
+      iconPath: new vscode.ThemeIcon(
+        isRunScript(script) ? "play" : isAgent(script) ? "sparkle" : "tools",
+      ),
     });
     this.tabs.set(name, terminal);
     return terminal;

@@ -101,6 +101,7 @@ for (const work of [
   "echo w >> a.txt",
   "echo w >> .env",
   "touch my.db",
+  "echo w >> baked.db",
   "git commit -qm W --allow-empty",
 ]) {
   test(`one that someone has worked in is kept: ${work}`, async (t) => {
@@ -138,4 +139,42 @@ test("it is offered after a slow setup until the user has chosen, and needs trus
   assert.equal((await box.json("new", "again", "--wait")).prebuildingOffer, null);
   await box.json("trust", "--revoke");
   await box.refused("untrusted", ["standby", "prebuilt"]);
+});
+
+test("a branch that is checked out in it during its setup is not reset", async (t) => {
+  const { box } = await withPrebuilt(t, {
+    setup: "git switch -qc mine; git commit -qm W --allow-empty",
+  });
+  await tended(box, "prebuilt");
+  const tip = box.git(box.root, "rev-parse", "mine");
+  box.commit(box.root, {});
+  assert.deepEqual(
+    [(await tended(box)).mode, box.git(box.root, "rev-parse", "mine")],
+    ["checkout", tip],
+  );
+});
+
+test("setup is not repeated for a helper that has ended, and is after a claim that failed", async (t) => {
+  const { box, setups } = await withPrebuilt(t, {
+    setup: `${SETUP}; git config core.hooksPath $PWD/h; sleep 0.1 &`,
+  });
+  const { name } = (await tended(box, "prebuilt")).prebuilt;
+  await box.runWhere(name, "setup", (run) => !run.background);
+  await tended(box);
+  assert.equal(setups().length, 1);
+  box.git(box.root, "branch", "feature/x");
+  box.commit(box.root, { "a.txt": "b\n" });
+  await box.refused("git", ["new", "feature"]);
+  await box.json("new", "two", "--wait");
+  assert.equal(setups()[1], `${name} b A=1`);
+});
+
+test("nothing is prebuilt from a branch that counts as the default only as the root is on it", async (t) => {
+  const { box, setups } = await withPrebuilt(t);
+  box.git(box.root, "branch", "-m", "release");
+  await tended(box, "prebuilt");
+  box.git(box.root, "switch", "-qc", "theirs");
+  box.commit(box.root, { "a.txt": "theirs\n" });
+  await tended(box);
+  assert.equal(setups().length, 1);
 });

@@ -33,10 +33,14 @@ fn age(greeting: &Greeting) -> (Vec<u32>, u64) {
 
 /// Starts `program` as the sidecar if there is none, or if there is an older one with nothing to do.
 pub async fn connect(home: &Home, program: &Path) -> Result<(Client, Events)> {
+    connect_as(home, program, caller()).await
+}
+
+pub async fn connect_as(home: &Home, program: &Path, caller: Caller) -> Result<(Client, Events)> {
     let (ours, began) = (greeting_of(program), Instant::now());
     let mut pause = Duration::ZERO;
     while began.elapsed() < DEADLINE {
-        let Some((client, mut events, theirs)) = handshake(home).await? else {
+        let Some((client, mut events, theirs)) = handshake(home, caller).await? else {
             if !pause.is_zero() {
                 tokio::time::sleep(pause).await;
             }
@@ -62,18 +66,20 @@ pub async fn connect(home: &Home, program: &Path) -> Result<(Client, Events)> {
 }
 
 pub async fn connect_if_running(home: &Home) -> Result<Option<(Client, Events)>> {
-    Ok(handshake(home).await?.map(|(client, events, _)| (client, events)))
+    Ok(handshake(home, caller()).await?.map(|(client, events, _)| (client, events)))
 }
 
-pub(crate) fn caller() -> Caller {
-    Caller { agent: std::env::var_os("WORKBAY_AGENT").is_some_and(|value| !value.is_empty()) }
+/// Who this process is, going by its environment.
+pub fn caller() -> Caller {
+    let agent = std::env::var_os("WORKBAY_AGENT").is_some_and(|value| !value.is_empty());
+    Caller { agent, pid: None }
 }
 
-async fn handshake(home: &Home) -> Result<Option<(Client, Events, Greeting)>> {
+async fn handshake(home: &Home, caller: Caller) -> Result<Option<(Client, Events, Greeting)>> {
     let Some(stream) = home.connect().await? else { return Ok(None) };
     let (client, events) = Client::over(stream);
 
-    let hello = json!({ "capabilities": {}, "initializationOptions": caller() });
+    let hello = json!({ "capabilities": {}, "initializationOptions": caller });
     let answer = tokio::time::timeout(DEADLINE, client.call_by_name("initialize", hello)).await;
     let answer = answer.map_err(|_| {
         let hint = format!("End the process whose id is in {}.", home.lock().display());

@@ -126,7 +126,7 @@ impl OpenFile {
         let (workspace, script) = (&self.context.as_ref()?.workspace, entry.script.clone()?);
         // Setup scripts expect the root to be another folder, and some wreck it if it is not.
         let is_offered = match script {
-            ScriptKey::Archive => false,
+            ScriptKey::Archive | ScriptKey::Agent(_) => false,
             ScriptKey::Setup => workspace.kind != WorkspaceKind::Root,
             ScriptKey::Check | ScriptKey::Run(_) => true,
         };

@@ -10,6 +10,7 @@ use crate::store::RepositoryRecord;
 pub(crate) struct Layout {
     pub home: PathBuf,
     pub workspaces: PathBuf,
+    pub program: PathBuf,
 }
 
 impl Layout {

@@ -3,6 +3,7 @@
 //! Every public method of [`Engine`] is one call of the protocol. They need a multi-threaded
 //! runtime, and those that change something must be run to their end.
 
+mod agents;
 mod archive;
 mod changes;
 mod copy;
@@ -101,7 +102,8 @@ impl Engine {
     /// `home` holds everything but the workspaces, which go to `workspaces` unless the user's
     /// settings name another folder. The caller must be the only engine on `home`.
     pub async fn open(home: PathBuf, workspaces: PathBuf) -> Result<Self> {
-        let layout = Layout { home, workspaces };
+        let program = std::env::current_exe().unwrap_or_else(|_| "workbay".into());
+        let layout = Layout { home, workspaces, program };
         let engine = Self(Arc::new(Shared {
             model: Mutex::new(Model::new(Stored::load(&layout)?)),
             login: LoginCache::new(layout.login_path()),

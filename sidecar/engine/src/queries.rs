@@ -33,7 +33,11 @@ impl Engine {
         views.map(|view| if changes { model.with_changes(view) } else { view }).collect()
     }
 
-    pub async fn environment(self, _: Caller, call: methods::Environment) -> Result<Environment> {
+    pub async fn environment(
+        self,
+        caller: Caller,
+        call: methods::Environment,
+    ) -> Result<Environment> {
         let context = self.locate(&call.place)?;
         context.require_folder()?;
         let context = self.put_to_use(context).await?;
@@ -44,7 +48,18 @@ impl Engine {
         let (approved, login) =
             (ApprovedEnvironment::new(&self, &context, &clearance, None)?, self.login.get().await);
         let toolchains = self.toolchains_quietly(context.id(), &approved, &login.env).await?;
-        Ok(approved.over(&login.env, &toolchains)?.0)
+        let (mut env, _) = approved.over(&login.env, &toolchains)?;
+        if caller.agent && !call.to_run {
+            let redaction = self.redaction_for(&context).await?;
+            for (name, value) in &mut env {
+                *value = if runs::is_a_secrets_name(name) {
+                    runs::MARK.to_owned()
+                } else {
+                    redaction.apply(value)
+                };
+            }
+        }
+        Ok(env)
     }
 
     pub(crate) fn view(&self, id: &str) -> Result<Workspace> {

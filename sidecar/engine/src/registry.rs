@@ -189,6 +189,7 @@ fn new_repository(stored: &Stored, common_dir: &Path, root: &Path) -> Repository
         approved: Default::default(),
         proposed: Default::default(),
         standby: None,
+        standby_branch: None,
         last_used: None,
         spare: None,
     }

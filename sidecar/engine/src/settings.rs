@@ -3,7 +3,7 @@
 use std::{cell::OnceCell, path::Path};
 
 use workbay_git::{Objects, Repository};
-use workbay_protocol::{Caller, Entry, Result, Settings, methods};
+use workbay_protocol::{Caller, Entry, EntryGroup, Result, Settings, methods};
 use workbay_settings::{File, Files, Folder, IN_ROOT, MAX_FILE_BYTES, Machine, Resolved, Source};
 
 use crate::{Engine, model::Context, store::RepositoryRecord};
@@ -125,12 +125,19 @@ impl Engine {
     }
 }
 
-/// An agent is not shown the commands of overrides.
+const PRIVATE: &str = "(private)";
+
+/// An agent is not shown the commands of overrides, or the user's own variables.
 pub(crate) fn as_seen_by(caller: Caller, context: &Context) -> Settings {
     let mut settings = context.facts.settings.settings.clone();
     settings.proposed = context.repository.proposed.keys().cloned().collect();
     if !caller.agent {
         return settings;
+    }
+    let own = settings.run.iter_mut().flat_map(|run| &mut run.variables);
+    let variables = settings.variables.iter_mut().chain(own);
+    for variable in variables.filter(|it| Resolved::is_users_own(&it.origin)) {
+        variable.value.iter_mut().for_each(|value| PRIVATE.clone_into(value));
     }
     let named = [&mut settings.setup, &mut settings.archive, &mut settings.check];
     let named = named.into_iter().flatten().filter(|script| script.origin.is_override());
@@ -140,11 +147,12 @@ pub(crate) fn as_seen_by(caller: Caller, context: &Context) -> Settings {
     let commands = named.chain(runs.map(|run| &mut run.script)).map(|script| &mut script.command);
     let is_private = |entry: &&mut Entry| {
         entry.script.is_some() && (entry.overridden || entry.origin.is_override())
+            || entry.group == EntryGroup::Variables && Resolved::is_users_own(&entry.origin)
     };
     for command in
         commands.chain(settings.entries.iter_mut().filter(is_private).map(|e| &mut e.value))
     {
-        "(private)".clone_into(command);
+        PRIVATE.clone_into(command);
     }
     settings
 }

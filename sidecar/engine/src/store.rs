@@ -50,6 +50,8 @@ pub(crate) struct RepositoryRecord {
     pub proposed: IndexMap<String, Option<String>>,
     /// What the user has chosen to keep ready, if they have.
     pub standby: Option<StandbyMode>,
+    /// The root's branch at that time.
+    pub standby_branch: Option<String>,
     /// When that was chosen or a workspace was last created, in seconds since 1970.
     pub last_used: Option<u64>,
     /// The folder that its spare checkout is kept in.

@@ -60,12 +60,13 @@ impl Model {
             icon,
         });
         let set_aside = record.set_aside.iter().filter(|kept| kept.folder.exists());
-        let all_runs = runs.into_iter().flat_map(|runs| runs.all());
+        let all_runs = || runs.into_iter().flat_map(|runs| runs.all());
+        let agents = all_runs().filter(|run| run.script.is_agent()).cloned().collect();
         let toolchains =
             runs.and_then(|runs| runs.toolchains.as_deref()).filter(|_| trusted && saved.is_none());
         let [met, unmet] = toolchains.map_or([&[][..]; 2], |it| [&it.met, &it.unmet]);
         let is_setting_up = run(ScriptKey::Setup).is_some_and(|setup| setup.is_live());
-        let runs: Vec<_> = all_runs.filter(|run| run.script.is_run()).cloned().collect();
+        let runs: Vec<_> = all_runs().filter(|run| run.script.is_run()).cloned().collect();
         let strays: Vec<_> = runs.iter().filter_map(|run| run.warning.clone()).collect();
         let clearance = self.clearances.get(&record.id).map(|it| &**it);
         let is_fork = trust::is_unapproved_fork(repository, record);
@@ -100,6 +101,7 @@ impl Model {
             archive: run(ScriptKey::Archive),
             previews: self.previews(record, facts, &runs),
             runs,
+            agents,
             stale_setup: facts.stale_setup.clone().filter(|_| !is_setting_up && !facts.missing),
             prebuilding_offer: self.prebuilding_offers.get(&record.id).cloned(),
             toolchains: [met, unmet].concat(),

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use workbay_protocol::Result;
 
-use crate::Session;
+use crate::{Repository, Session};
 
 /// With reftable, these are not files that the scan below would find.
 const PSEUDO_REFS: [&str; 6] =
@@ -17,15 +17,20 @@ fn pin_ref(id: &str) -> String {
 impl Session {
     /// Makes one commit whose parents are the worktree's commits and whose tree lists its staged
     /// content. The index itself is not touched, so conflicts are no obstacle.
-    pub fn pin(&self, id: &str, git_dir: &Path, head: Option<&str>) -> Result<()> {
+    pub fn pin(&self, id: &str, git_dir: &Path) -> Result<()> {
         let mut names: BTreeSet<String> = PSEUDO_REFS.map(str::to_owned).into();
         names.extend(ids_written_in(git_dir));
 
-        let committed = head.map(|head| format!("^{head}^{{tree}}"));
-        let mut staged = vec!["rev-list", "--objects", "--no-object-names", "--missing=allow-any"];
-        staged.extend(["--single-worktree", "--indexed-objects"]);
-        staged.extend(committed.as_deref());
-        names.extend(self.run(&staged)?.lines().map(str::to_owned));
+        if let Some(tree) = indexed_tree(git_dir) {
+            names.insert(tree);
+        } else {
+            let committed = self.commit_of("HEAD")?.map(|head| format!("^{head}^{{tree}}"));
+            let mut staged =
+                vec!["rev-list", "--objects", "--no-object-names", "--missing=allow-any"];
+            staged.extend(["--single-worktree", "--indexed-objects"]);
+            staged.extend(committed.as_deref());
+            names.extend(self.run(&staged)?.lines().map(str::to_owned));
+        }
         if !git_dir.join("logs").exists() {
             let reflog = self.ask(&["rev-list", "--walk-reflogs", "HEAD"])?.unwrap_or_default();
             names.extend(reflog.lines().map(str::to_owned));
@@ -117,4 +122,15 @@ fn ids_written_in(git_dir: &Path) -> Vec<String> {
         ids.extend(words.map(|word| String::from_utf8_lossy(word).into_owned()));
     }
     ids
+}
+
+/// The tree that has all that the index refers to, if the index knows of one. It does until
+/// something is staged, and spares going through every file.
+fn indexed_tree(git_dir: &Path) -> Option<String> {
+    let hash = Repository::open(git_dir).ok()?.0.object_hash();
+    let index = gix::index::File::at(git_dir.join("index"), hash, true, Default::default()).ok()?;
+    let is_all = index.resolve_undo().is_none() && index.link().is_none();
+    let tree =
+        index.tree().filter(|it| is_all && it.num_entries == Some(index.entries().len() as u32))?;
+    Some(tree.id.to_string())
 }

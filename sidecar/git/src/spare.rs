@@ -84,11 +84,15 @@ impl Spare {
         vouch_for(&self.index).context("write", &self.index)?;
         self.inside.run(&[&READ_TREE[..], &["-m", from, to]].concat())?;
         // Of two paths that differ only in case, the one that was written last is there.
-        Ok(!ignores_case || self.is_as_indexed(&|| false))
+        Ok(!ignores_case || self.inside.is_as_indexed(&|| false))
     }
 
-    pub fn is_as_indexed(&self, is_cancelled: &dyn Fn() -> bool) -> bool {
-        self.inside.is_as_indexed(is_cancelled)
+    /// Goes by times and sizes. To read a file could show as edited one that was committed with
+    /// the wrong line endings.
+    pub fn is_unedited(&self, is_cancelled: &dyn Fn() -> bool) -> bool {
+        let written = self.index.metadata().and_then(|it| it.modified());
+        let is_brand_new = written.is_ok_and(|it| it.elapsed().is_ok_and(|age| age.as_secs() == 0));
+        is_brand_new || vouch_for(&self.index).is_ok() && self.inside.is_as_indexed(is_cancelled)
     }
 
     /// Takes the place of the empty worktree at `path`. The index goes last, as a worktree that has

@@ -11,8 +11,8 @@ use crate::{Session, guard::Entry};
 
 const SECTIONS: [&str; 8] =
     ["core.", "filter.", "lfs.", "index.", "sparse.", "feature.", "attr.", "extensions."];
-/// These differ between a root and its worktrees, and change no file.
-const BESIDE_THE_POINT: [&str; 2] = ["core.bare", "core.worktree"];
+/// These may differ between a root and its worktrees, and change no file.
+const BESIDE_THE_POINT: [&str; 3] = ["core.bare", "core.hookspath", "core.worktree"];
 const VARIABLES: [&str; 3] = ["GIT_LFS_", "GIT_ATTR_", "GIT_NO_REPLACE_"];
 
 pub struct Terms {

@@ -14,12 +14,13 @@ mod windows;
 pub use job::{Ending, Identity, Job, KEEPER_ARGUMENT, Territory};
 pub use listening::PortFinder;
 pub use output::{Console, LogFile, Viewer};
+pub use own_program::helper_command;
 #[cfg(unix)]
 use unix as platform;
 pub use usage::{Usage, identify, inside, measure};
 #[cfg(windows)]
 use windows as platform;
 
-pub use self::platform::{Process, Tree, helper_command, keep, script_shell, stop_survivors};
+pub use self::platform::{Process, Tree, keep, program_command, script_shell, stop_survivors};
 
 pub type Environment = std::collections::BTreeMap<String, String>;

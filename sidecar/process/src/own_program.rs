@@ -8,3 +8,8 @@ pub(crate) fn own_program() -> io::Result<PathBuf> {
         std::env::current_exe()
     }
 }
+
+/// The command for `shell` that becomes this program, as the helper that `argument` names.
+pub fn helper_command(shell: &std::path::Path, argument: &str) -> io::Result<String> {
+    Ok(crate::program_command(shell, &[own_program()?.display().to_string(), argument.to_owned()]))
+}

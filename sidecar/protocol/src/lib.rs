@@ -1,5 +1,6 @@
 //! What clients and the sidecar say to each other. Depends on no other Workbay crate.
 
+mod agent;
 mod doctor;
 mod error;
 pub mod methods;
@@ -12,6 +13,7 @@ mod trust;
 mod typescript;
 mod workspace;
 
+pub use agent::{Agent, McpServer};
 pub use doctor::{Diagnosis, Finding};
 pub use error::{Error, ErrorKind, IoContext, Result};
 pub use run::{

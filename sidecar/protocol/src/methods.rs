@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use ts_rs::TS;
 
 use crate::{
-    ArchivedMerged, Diagnosis, Imported, Loss, Place, Preview, Review, Run, ScriptKey, Settings,
-    Standby, StandbyMode, State, Suggestions, TerminalSize, Usage, Workspace,
+    Agent, ArchivedMerged, Diagnosis, Imported, Loss, Place, Preview, Review, Run, ScriptKey,
+    Settings, Standby, StandbyMode, State, Suggestions, TerminalSize, Usage, Workspace,
 };
 
 pub trait Method: Serialize + DeserializeOwned + Send + 'static {
@@ -102,7 +102,19 @@ methods! {
     "run/wait": Wait { place: Place, script: ScriptKey } -> Run;
     /// Returns the runs that it stopped, once their processes are gone.
     "run/stop": Stop { place: Place, script: Option<ScriptKey>, all: bool } -> Vec<Run>;
-    "run/logs": Logs { place: Place, script: Option<ScriptKey>, lines: Option<u32> } -> Log;
+    "run/logs": Logs {
+        place: Place,
+        script: Option<ScriptKey>,
+        lines: Option<u32>,
+        /// A regular expression that lines must match, in any case.
+        pattern: Option<String>,
+        /// Cursors from earlier answers. The one of this run, if there is one, says where to begin.
+        since: Option<Vec<String>>,
+    } -> Log;
+
+    "agent/list": ListAgents {} -> Vec<Agent>;
+    /// One that is running is returned as it is.
+    "agent/start": StartAgent { place: Place, name: String, arguments: Vec<String>, size: Option<TerminalSize> } -> Run;
 
     /// Takes a quarter of a second, if anything runs.
     "run/measure": Measure {} -> Vec<Usage>;
@@ -149,9 +161,14 @@ pub struct Viewed {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Log {
     pub id: String,
     pub text: String,
+    /// `lines` has left some out.
+    pub has_more: bool,
+    pub cursor: String,
+    pub run: Run,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]

@@ -3,7 +3,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-/// Names a script: `setup`, `archive`, `check`, or `run:ID` (where `run:` may be left out).
+/// Names a script: `setup`, `archive`, `check`, `agent:NAME`, or `run:ID` (where `run:` may be left out).
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(from = "String", into = "String")]
 #[ts(type = "string")]
@@ -12,6 +12,7 @@ pub enum ScriptKey {
     Archive,
     Check,
     Run(String),
+    Agent(String),
 }
 
 impl ScriptKey {
@@ -25,12 +26,16 @@ impl ScriptKey {
             Self::Setup => "setup",
             Self::Archive => "archive",
             Self::Check => "check",
-            Self::Run(id) => id,
+            Self::Run(id) | Self::Agent(id) => id,
         }
     }
 
     pub fn is_run(&self) -> bool {
         matches!(self, Self::Run(_))
+    }
+
+    pub fn is_agent(&self) -> bool {
+        matches!(self, Self::Agent(_))
     }
 }
 
@@ -39,13 +44,18 @@ impl From<String> for ScriptKey {
         [Self::Setup, Self::Archive, Self::Check]
             .into_iter()
             .find(|key| key.id() == text)
+            .or_else(|| Some(Self::Agent(text.strip_prefix("agent:")?.to_owned())))
             .unwrap_or_else(|| Self::run(&text))
     }
 }
 
 impl From<ScriptKey> for String {
     fn from(key: ScriptKey) -> Self {
-        if key.is_run() { format!("run:{}", key.id()) } else { key.id().to_owned() }
+        match key {
+            ScriptKey::Run(id) => format!("run:{id}"),
+            ScriptKey::Agent(name) => format!("agent:{name}"),
+            key => key.id().to_owned(),
+        }
     }
 }
 

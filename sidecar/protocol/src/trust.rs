@@ -35,4 +35,7 @@ pub struct ReviewItem {
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Caller {
     pub agent: bool,
+    /// As the system tells it, not the client.
+    #[serde(skip)]
+    pub pid: Option<u32>,
 }

@@ -13,6 +13,7 @@ fn generate() -> String {
     }
     let types = declarations![
         Activity,
+        Agent,
         ArchivedMerged,
         Changes,
         Diagnosis,

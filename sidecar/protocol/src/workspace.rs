@@ -66,6 +66,7 @@ pub struct Workspace {
     pub check: Option<Run>,
     pub archive: Option<Run>,
     pub runs: Vec<Run>,
+    pub agents: Vec<Run>,
     /// Its `preview_urls`, then where its runs listen.
     pub previews: Vec<Preview>,
     /// Says which lockfiles have changed since setup ran.
@@ -83,7 +84,11 @@ pub struct Workspace {
 impl Workspace {
     pub fn run(&self, script: &ScriptKey) -> Option<&Run> {
         let others = [&self.setup, &self.check, &self.archive];
-        self.runs.iter().chain(others.into_iter().flatten()).find(|run| run.script == *script)
+        self.runs
+            .iter()
+            .chain(&self.agents)
+            .chain(others.into_iter().flatten())
+            .find(|run| run.script == *script)
     }
 }
 

@@ -28,6 +28,16 @@ impl Overrides {
         self.0.keys().cloned().collect()
     }
 
+    /// What scripts are told to run, as opposed to their options.
+    pub fn commands(&self) -> impl Iterator<Item = &str> {
+        let is_command = |key: &str| match split(key)[..] {
+            ["scripts", "setup" | "archive" | "check" | "run"] | ["scripts", "run", _] => true,
+            ["scripts", .., last] => ["command", "args", "local", "cloud"].contains(&last),
+            _ => false,
+        };
+        self.0.iter().filter(move |(key, _)| is_command(key)).map(|(_, value)| value.as_str())
+    }
+
     pub fn get(&self, key: &str) -> Option<&str> {
         self.0.iter().find(|(own, _)| split(own) == split(key)).map(|(_, value)| value.as_str())
     }

@@ -130,6 +130,7 @@ impl Resolved {
             ScriptKey::Setup => (Kind::Setup, self.settings.setup.as_ref()),
             ScriptKey::Archive => (Kind::Archive, self.settings.archive.as_ref()),
             ScriptKey::Check => (Kind::Check, self.settings.check.as_ref()),
+            ScriptKey::Agent(_) => return Ok(None),
             ScriptKey::Run(_) => (Kind::Run, self.run_script(key).map(|run| &run.script)),
         };
         self.refuse_errors_in(|layer| {

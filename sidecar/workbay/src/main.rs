@@ -1,6 +1,7 @@
 //! The one program: the command line, the sidecar, and the sidecar's helper processes.
 
 mod cli;
+mod mcp;
 mod server;
 
 use std::process::ExitCode;

@@ -40,7 +40,7 @@ impl Engine {
         Ok(loss)
     }
 
-    async fn measure_loss(&self, context: &Context) -> Result<Loss> {
+    pub(crate) async fn measure_loss(&self, context: &Context) -> Result<Loss> {
         let saved = context.saved()?;
         self.until_thinned(context.id()).await;
         let git = self.git_of(context).await?;

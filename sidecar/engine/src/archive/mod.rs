@@ -60,13 +60,13 @@ impl Context {
 }
 
 impl Engine {
-    pub async fn archive(self, _: Caller, call: methods::Archive) -> Result<Workspace> {
+    pub async fn archive(self, caller: Caller, call: methods::Archive) -> Result<Workspace> {
         let context = self.locate(&call.place)?;
         self.take_into_use(&context)?;
-        self.archive_workspace(context.id()).await
+        self.archive_workspace(context.id(), caller).await
     }
 
-    pub(crate) async fn archive_workspace(&self, id: &str) -> Result<Workspace> {
+    pub(crate) async fn archive_workspace(&self, id: &str, caller: Caller) -> Result<Workspace> {
         let (busy, context) = self.begin(id, Activity::Archiving)?;
         context.refuse_if_archived()?;
         let git = self.git_of(&context).await?;
@@ -75,18 +75,21 @@ impl Engine {
             self.make_store(&context)
         })?;
 
-        self.stop_runs(context.id(), |_| true).await;
+        self.stop_runs(context.id(), |owner| !(owner.script.is_agent() && owner.is_caller(caller)))
+            .await;
         let stale = self.model().context(context.id())?.workspace.notes;
         let note = self.run_archive_script(&context).await;
         let _worktrees = self.lock_worktrees(&context.repository.id).await;
         let archived = blocking(|| {
             let workspace = &context.workspace;
             let git = git.at(&workspace.git_dir)?;
-            let head = git.commit_of("HEAD")?;
-            git.pin(context.id(), &workspace.git_dir, head.as_deref())?;
+            let (head, branch) = std::thread::scope(|scope| {
+                let found =
+                    scope.spawn(|| Result::Ok((git.commit_of("HEAD")?, git.attached_branch()?)));
+                git.pin(context.id(), &workspace.git_dir).and(crate::joined(found))
+            })?;
             let had_no_folder = !files::exists(&workspace.path);
-            let saved =
-                Saved { store: store.clone(), head, branch: git.attached_branch()?, had_no_folder };
+            let saved = Saved { store: store.clone(), head, branch, had_no_folder };
             self.edit(context.id(), |workspace| {
                 workspace.phase = Phase::Archiving(saved.clone());
                 workspace.notes.retain(|note| !stale.contains(note));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use workbay_protocol::{Caller, Error, ErrorKind, Result, Run, RunStatus, ScriptKey, methods};
 
 use super::{
-    Owner,
+    Owner, Runs,
     launch::Launch,
     refusals::{held, never_ran, no_such_script},
 };
@@ -25,6 +25,12 @@ impl Engine {
                 let message = "The archive script runs only when a workspace is archived.";
                 return Err(Error::new(ErrorKind::Usage, message, "Use `workbay archive`."));
             }
+            Some(ScriptKey::Agent(name)) => {
+                let (place, arguments, size) = (call.place, Vec::new(), call.size);
+                return self
+                    .start_agent(caller, methods::StartAgent { place, name, arguments, size })
+                    .await;
+            }
             Some(key) => key,
             None => default_script(&context)?,
         };
@@ -34,7 +40,8 @@ impl Engine {
             return Ok(run);
         }
         // Its own setup may start a script.
-        if !self.model().run(id, &ScriptKey::Setup).is_some_and(Run::is_live) {
+        let is_own = |runs: &Runs| runs.owners.iter().any(|it| it.is_caller(caller));
+        if context.workspace.prebuilt.is_some() && !self.model().runs.get(id).is_some_and(is_own) {
             self.take_into_use(&context)?;
         }
         let context = self.put_to_use(context).await?;
@@ -74,8 +81,13 @@ impl Engine {
         if runs_setup_script {
             self.auto_run(&context, false).await;
         }
+        self.until_started(id, &key).await
+    }
+
+    /// Or until it says what it waits for.
+    pub(crate) async fn until_started(&self, id: &str, key: &ScriptKey) -> Result<Run> {
         self.until(|model| {
-            let Some(slot) = model.runs.get(id).and_then(|runs| runs.slots.get(&key)) else {
+            let Some(slot) = model.runs.get(id).and_then(|runs| runs.slots.get(key)) else {
                 return Some(Err(store::gone()));
             };
             let is_starting =
@@ -105,13 +117,13 @@ impl Engine {
         when(|_| true).await
     }
 
-    /// `all` means every run script and the check. Setup is stopped only by name.
+    /// `all` means every run script and the check. Setup and agents are stopped only by name.
     pub async fn stop(self, _: Caller, call: methods::Stop) -> Result<Vec<Run>> {
         let context = self.locate(&call.place)?;
         if call.all {
-            let is_not_life_cycle =
-                |owner: &Owner| !matches!(owner.script, ScriptKey::Setup | ScriptKey::Archive);
-            return Ok(self.stop_runs(context.id(), is_not_life_cycle).await);
+            let is_meant =
+                |owner: &Owner| matches!(owner.script, ScriptKey::Run(_) | ScriptKey::Check);
+            return Ok(self.stop_runs(context.id(), is_meant).await);
         }
         let key = self.model().script_in_question(&context, call.script)?;
         Ok(self.stop_runs(context.id(), |owner| owner.script == key).await)

@@ -72,8 +72,8 @@ impl Driver {
             records::exit(
                 reason,
                 &self.console.last_lines(records::LINES_REDACTED),
+                &self.context,
                 env,
-                &self.context.workspace.path,
             )
         })
     }

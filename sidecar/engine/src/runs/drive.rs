@@ -182,7 +182,7 @@ impl Driver {
             && match self.key() {
                 ScriptKey::Setup => true,
                 ScriptKey::Run(_) => ending.code == Some(0),
-                ScriptKey::Check | ScriptKey::Archive => false,
+                ScriptKey::Check | ScriptKey::Archive | ScriptKey::Agent(_) => false,
             };
         let leftovers = match keeps_leftovers {
             true => Leftovers::Kept(process.into()),
@@ -213,7 +213,10 @@ impl Driver {
         self.console.end();
         let ports = self.follow_background_ports(process.tree());
         tokio::select! {
-            spared = process.gone() => spared,
+            spared = process.gone() => {
+                self.engine.forget_setups_processes(self.context.id());
+                spared
+            }
             never = ports => match never {},
             () = self.stop.notified() => stopped(process).await,
         }

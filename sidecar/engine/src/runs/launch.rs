@@ -9,7 +9,7 @@ use workbay_protocol::{IoContext, Result, Run, RunStatus, ScriptKey, TerminalSiz
 use super::{Owner, Slot, drive::Driver, new_run};
 use crate::{Engine, files, model::Context, trust::Plan};
 
-pub(super) struct Launch {
+pub(crate) struct Launch {
     pub plan: Box<Plan>,
     pub size: Option<TerminalSize>,
     pub intro: Option<String>,
@@ -49,7 +49,7 @@ impl Engine {
     }
 
     /// Does nothing if the script is already live in the workspace.
-    pub(super) fn launch(&self, context: &Context, launch: Launch) -> Result<()> {
+    pub(crate) fn launch(&self, context: &Context, launch: Launch) -> Result<()> {
         let (id, key) = (context.id(), launch.plan.key().clone());
         let run = new_run(&key, RunStatus::Waiting);
         let (instance, stop) = (run.instance.clone(), Arc::new(Notify::new()));

@@ -7,6 +7,7 @@ mod dependencies;
 mod drive;
 mod full_disk;
 mod launch;
+mod logs;
 mod port_holder;
 mod processes;
 mod readiness;
@@ -26,13 +27,15 @@ use std::{
 };
 
 use indexmap::IndexMap;
+pub(crate) use launch::Launch;
+pub(crate) use redaction::{MARK, is_a_secrets_name};
 pub(crate) use refusals::held;
 use server::Server;
 pub(crate) use setup::{Arrival, Occasion};
 pub use terminal::Attachment;
 use tokio::sync::Notify;
 use workbay_process::{Console, Identity, Tree};
-use workbay_protocol::{Error, Run, RunStatus, ScriptKey};
+use workbay_protocol::{Caller, Error, Run, RunStatus, ScriptKey};
 
 use workbay_toolchain::Provided;
 
@@ -95,6 +98,13 @@ fn new_run(script: &ScriptKey, status: RunStatus) -> Run {
         background: false,
         spared: Vec::new(),
     })
+}
+
+impl Owner {
+    /// Whether the call comes from one of its processes.
+    pub fn is_caller(&self, caller: Caller) -> bool {
+        self.tree.as_ref().zip(caller.pid).is_some_and(|(tree, pid)| tree.pids().contains(&pid))
+    }
 }
 
 impl Runs {

@@ -1,17 +1,19 @@
 //! The latest run of each script, kept beside its log so that both survive a restart.
 
-use std::{
-    path::Path,
-    sync::{Arc, Weak},
-};
+use std::sync::{Arc, Weak};
 
 use workbay_process::Environment;
 use workbay_protocol::{Exit, ExitReason, Run, RunStatus};
 
-use super::{Runs, Slot, redaction::redacted, summary};
+use super::{
+    Runs, Slot,
+    redaction::{Redaction, without_private_keys},
+    summary,
+};
 use crate::{
     files::{self, Durability},
     layout::Layout,
+    model::Context,
     store::WorkspaceRecord,
 };
 
@@ -20,31 +22,28 @@ const TAIL_LINES: usize = 20;
 pub(super) const LINES_REDACTED: usize = 200;
 const TAIL_BYTES: usize = 4096;
 
-/// `env` and the files in `folder` tell what is secret.
-pub(super) fn exit(reason: ExitReason, log: &str, env: &Environment, folder: &Path) -> Exit {
+fn with_tail(reason: ExitReason, log_tail: String) -> Exit {
+    Exit { code: None, signal: None, reason, log_tail, cause: None, port_holder: None }
+}
+
+/// `env` helps to tell what is secret.
+pub(super) fn exit(reason: ExitReason, log: &str, context: &Context, env: &Environment) -> Exit {
     let end = |text: &str, bytes| {
         text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..].to_owned()
     };
-    // Cut after the redaction, which would miss half a secret.
-    let clean = redacted(&end(log, 4 * TAIL_BYTES), env, folder);
-    let lines: Vec<_> = clean.split_inclusive('\n').collect();
-    let log_tail = end(&lines[lines.len().saturating_sub(TAIL_LINES)..].concat(), TAIL_BYTES);
-    Exit { code: None, signal: None, reason, log_tail, cause: None, port_holder: None }
+    let log = without_private_keys(log);
+    let lines: Vec<_> = log.split_inclusive('\n').collect();
+    let tail = end(&lines[lines.len().saturating_sub(TAIL_LINES)..].concat(), 4 * TAIL_BYTES);
+    if tail.is_empty() {
+        return with_tail(reason, tail);
+    }
+    // Cut again after the redaction, which would miss half a secret.
+    with_tail(reason, end(&Redaction::new(context, env).apply(&tail), TAIL_BYTES))
 }
 
 /// With no tail, as the environment that told what is secret is lost too.
 pub(super) fn lost() -> Exit {
-    exit(ExitReason::SidecarLost, "", &Environment::new(), Path::new(""))
-}
-
-pub(super) fn exit_from_log(
-    layout: &Layout,
-    workspace: &WorkspaceRecord,
-    run: &Run,
-    reason: ExitReason,
-) -> Exit {
-    let log = layout.log(&workspace.id, &run.instance).text(Some(LINES_REDACTED));
-    exit(reason, &log, &Environment::new(), &workspace.path)
+    with_tail(ExitReason::SidecarLost, String::new())
 }
 
 pub(super) fn end(run: &mut Run, exit: Exit) {

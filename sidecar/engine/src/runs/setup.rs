@@ -100,12 +100,8 @@ impl Engine {
                 .for_each(|t| console.say(t));
         }
         if refusal.is_some() {
-            let exit = records::exit_from_log(
-                &self.layout,
-                &context.workspace,
-                &run,
-                ExitReason::NotStarted,
-            );
+            let log = self.layout.log(id, &run.instance).text(None);
+            let exit = records::exit(ExitReason::NotStarted, &log, context, &Default::default());
             records::end(&mut run, exit);
         }
         self.model().runs.entry(id.to_owned()).or_default().held_intro = intro;

@@ -4,25 +4,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use workbay_process::{Console, Viewer};
 use workbay_protocol::{
-    Caller, Result, Run, RunStatus, ScriptKey, TerminalSize,
-    methods::{self, Event, Input, Log, View, Viewed},
+    Caller, Error, Result, Run, RunStatus, ScriptKey, TerminalSize,
+    methods::{self, Event, Input, View, Viewed},
 };
 
 use super::refusals::{held, never_ran};
-use crate::{Engine, blocking, model::Model};
+use crate::{Engine, blocking, model::Model, trust::refuse_agent};
 
 impl Engine {
-    pub async fn logs(self, _: Caller, call: methods::Logs) -> Result<Log> {
-        let context = self.locate(&call.place)?;
-        let key = self.model().script_in_question(&context, call.script)?;
-        let run = self.model().run(context.id(), &key).cloned();
-        let run = run.ok_or_else(|| never_ran(&context.workspace.name, &key))?;
-        let log = self.layout.log(context.id(), &run.instance);
-        Ok(Log { id: run.id, text: blocking(|| log.text(call.lines.map(|lines| lines as usize))) })
-    }
-
     /// Never starts a run.
-    pub fn attach(&self, call: methods::Attach) -> Result<Attachment> {
+    pub fn attach(&self, caller: Caller, call: methods::Attach) -> Result<Attachment> {
+        let hint = "`workbay logs` gives the output so far, without secrets.".to_owned();
+        refuse_agent(caller, "follow a terminal").map_err(|error| Error { hint, ..error })?;
         let context = self.locate(&call.place)?;
         let key = self.model().script_in_question(&context, call.script)?;
         let stays = matches!(call.view, View::Terminal { stay: true, .. });

@@ -37,6 +37,7 @@ impl Engine {
             }
             self.save(|stored| {
                 let record = &mut stored.repositories[id];
+                record.standby_branch = record.branch();
                 (record.standby, record.last_used) = (Some(mode), Some(now_in_seconds()));
                 Ok(())
             })?;

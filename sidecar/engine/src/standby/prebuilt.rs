@@ -12,7 +12,7 @@ use crate::{
     Engine, blocking,
     create::Draft,
     files,
-    model::{Busy, Context, Model},
+    model::{Context, Model},
     runs::{Arrival, Occasion},
     stamps::Stamps,
     store::{Phase, RepositoryRecord, WorkspaceRecord},
@@ -123,25 +123,14 @@ impl Engine {
             };
             again = Some(copied);
         }
-        blocking(|| self.hand_over(git, &context.workspace, draft))?;
-        self.start_what_is_due(id, busy, again, size).await?;
-        Ok(Some(id.to_owned()))
-    }
-
-    async fn start_what_is_due(
-        &self,
-        id: &str,
-        busy: Busy,
-        setup_again: Option<Option<String>>,
-        size: Option<TerminalSize>,
-    ) -> Result<()> {
-        match setup_again {
+        let handed_over = blocking(|| self.hand_over(git, &context.workspace, draft));
+        match again {
             Some(copied) => {
                 self.begin_setup(id, Occasion::Created(Arrival { busy, copied, size })).await
             }
             None => self.auto_run(&self.look_at(id)?, true).await,
         }
-        Ok(())
+        handed_over.map(|()| Some(id.to_owned()))
     }
 
     /// Its name, path and ports stay, as setup may have written them down.
@@ -180,12 +169,17 @@ impl Engine {
         let reason = setup.as_ref().and_then(|it| it.exit.as_ref()).map(|exit| exit.reason);
         Ok(match setup {
             _ if (&then.commit, &then.inputs) != (&now.commit, &now.inputs) => Condition::Stale,
-            _ if matches!(reason, Some(ExitReason::Stopped | ExitReason::SidecarLost)) => {
+            _ if matches!(
+                reason,
+                Some(ExitReason::Stopped | ExitReason::SidecarLost | ExitReason::NotStarted)
+            ) =>
+            {
                 Condition::Stale
             }
             None if context.facts.settings.settings.setup.is_some() => Condition::Stale,
-            // The services that it started have gone with a sidecar.
-            Some(run) if run.succeeded() && then.left_processes && !run.background => {
+            // It is the setup of an earlier build.
+            Some(run) if run.exit.is_some() && then.left_as.is_none() => Condition::Stale,
+            Some(run) if run.succeeded() && then.needs_processes && !run.background => {
                 Condition::Stale
             }
             Some(run) if !run.succeeded() && !run.is_live() => Condition::Failed,
@@ -219,7 +213,8 @@ impl Engine {
             self.edit(id, |workspace| workspace.notes = Vec::from_iter(note))?;
             let context = self.look_at(id)?;
             let build = self.plan_build(&context, commit)?;
-            let found = self.known_ignored.candidates(context.repository.checkout())?;
+            let mut found = self.known_ignored.candidates(context.repository.checkout())?;
+            found.checked_out = path.metadata().and_then(|it| it.created()).ok();
             let copied = self.copy_ignored_files(&context, Some(found.without_caches()))?;
             self.store_build(id, &build).map(|()| copied)
         })
@@ -239,7 +234,13 @@ impl Engine {
                 if !context.facts.missing && !self.keep_if_touched(&context).await? {
                     return Ok(());
                 }
-                self.archive_workspace(&id).await?;
+                self.archive_workspace(&id, Default::default()).await?;
+            }
+            let context = self.model().context(&id)?;
+            if context.workspace.prebuilt.is_none()
+                || self.measure_loss(&context).await?.commits > 0
+            {
+                return self.edit(&id, |workspace| workspace.prebuilt = None);
             }
             self.delete_workspace(&id).await.map(drop)
         };

@@ -143,7 +143,7 @@ impl Engine {
         let is_sound = terms.digest.as_ref() == Some(&found.terms)
             && git
                 .spare(&repository.common_dir, &folder)
-                .is_as_indexed(&|| self.model().shutting_down);
+                .is_unedited(&|| self.model().shutting_down);
         if self.model().shutting_down {
             return Ok(true);
         }

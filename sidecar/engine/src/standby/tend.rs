@@ -95,12 +95,14 @@ impl Engine {
             return blocking(|| self.discard_spare(repository));
         }
         let git = self.git_at(repository, &repository.root).await?.without_hooks();
-        let (start, terms) = blocking(|| {
-            let start = resolve_start(&git.branches()?, repository, &StartPoint::default())?;
-            Result::Ok((start, git.terms(&repository.common_dir)?))
-        })?;
+        let branches = blocking(|| git.branches())?;
+        let start = blocking(|| resolve_start(&branches, repository, &StartPoint::default()))?;
+        let terms = blocking(|| git.terms(&repository.common_dir))?;
+        // Where no branch is the default by name, the root's is, and that may be anyone's by now.
+        let is_chosen = branches.default_branch(None).is_some()
+            || repository.branch() == repository.standby_branch;
         let mut prebuilt = Ok(());
-        if repository.standby == Some(StandbyMode::Prebuilt) {
+        if repository.standby == Some(StandbyMode::Prebuilt) && is_chosen {
             prebuilt = self.tend_prebuilt(repository, &git, &start, &terms).await;
         }
         blocking(|| {

@@ -14,6 +14,8 @@ pub(crate) enum Scope {
     AutoRun,
     /// The programs that git starts.
     Git,
+    /// The repository's own agent files.
+    Agents,
 }
 
 #[derive(Clone, Debug, PartialEq)]

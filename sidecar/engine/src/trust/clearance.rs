@@ -53,7 +53,7 @@ impl Clearance {
         let starts_by_itself = matches!(key, ScriptKey::Setup | ScriptKey::Archive);
         self.held.iter().flat_map(|held| &held.scopes).any(|scope| match scope {
             Scope::Script(own) => own == key,
-            Scope::AutoRun => false,
+            Scope::AutoRun | Scope::Agents => false,
             _ => starts_by_itself,
         })
     }
@@ -107,6 +107,9 @@ impl Engine {
         let git = &git.clone().trusting(false);
         for path in named::in_command(&self.git_paths(git, &context.repository)?, "", &folder) {
             files.entry(path).or_default().push(Scope::Git);
+        }
+        for path in super::agents::files_that_run(&folder) {
+            files.entry(path).or_default().push(Scope::Agents);
         }
         let files = files.into_iter().filter_map(|(path, scopes)| {
             let key = crate::files::digest_of(&format!(

@@ -79,6 +79,11 @@ impl ApprovedEnvironment {
         })
     }
 
+    /// They go above the settings'.
+    pub(super) fn add(&mut self, variables: Environment) {
+        self.workspace.extend(variables);
+    }
+
     pub fn folder(&self) -> &Path {
         &self.checkouts[0]
     }

@@ -1,5 +1,6 @@
 //! The gate. Nothing can be spawned without a [`Plan`], and only this module can make one.
 
+mod agents;
 mod asked;
 mod clearance;
 mod environment;

@@ -83,7 +83,9 @@ fn judge(
         origins.into_iter().any(|origin| !origin.is_override())
     });
     if is_untrusted || (!trusted && shaped_by_files) {
-        refuse_agent(caller, "start a script of a repository that is not trusted")?;
+        let hint = "Ask the user to review it with `workbay trust`.".to_owned();
+        refuse_agent(caller, "start a script of a repository that is not trusted")
+            .map_err(|error| Error { hint, ..error })?;
     }
     let environment = ApprovedEnvironment::new(engine, context, clearance, Some(key))?;
     // Toolchains are a reason to set up, even with no script.
@@ -101,6 +103,15 @@ fn judge(
 }
 
 impl Plan {
+    pub(super) fn of_agent(
+        key: ScriptKey,
+        command: String,
+        environment: ApprovedEnvironment,
+    ) -> Box<Self> {
+        let (command, stop_timeout) = (Some(command), Duration::from_secs(STOP_TIMEOUT.into()));
+        Box::new(Self { command, cwd: None, environment, stop_timeout, key, nonconcurrent: false })
+    }
+
     pub fn key(&self) -> &ScriptKey {
         &self.key
     }

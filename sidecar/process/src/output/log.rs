@@ -77,10 +77,46 @@ impl LogFile {
         }
     }
 
+    /// Names the end of the last whole line, for [`Self::text_since`].
+    pub fn position(&self) -> String {
+        let find = || -> io::Result<String> {
+            let (mut file, mut end) = (File::open(&self.0)?, Vec::new());
+            let metadata = file.metadata()?;
+            let start =
+                file.seek(SeekFrom::Start(metadata.len().saturating_sub(KEPT_WHEN_SHORTENED)))?;
+            file.take(KEPT_WHEN_SHORTENED).read_to_end(&mut end)?;
+            let whole = memchr::memrchr(b'\n', &end).map_or(0, |at| at as u64 + 1);
+            Ok(format!("{}{}", segment_name(&metadata), start + whole))
+        };
+        find().unwrap_or_default()
+    }
+
+    /// All of it, if `position` is in a part that has been dropped.
+    pub fn text_since(&self, position: &str) -> String {
+        let mut bytes = Vec::new();
+        for mut file in [self.older(), self.0.clone()].into_iter().flat_map(File::open) {
+            let name = file.metadata().map(|it| segment_name(&it)).unwrap_or_default();
+            if let Some(Ok(offset)) = position.strip_prefix(&name).map(str::parse) {
+                bytes.clear();
+                _ = file.seek(SeekFrom::Start(offset));
+            }
+            _ = file.read_to_end(&mut bytes);
+        }
+        let mut text = PlainText::default();
+        text.feed(&bytes);
+        text.take_all()
+    }
+
     /// As text with no escapes, and with each progress bar in its last state.
     pub fn text(&self, lines: Option<usize>) -> String {
         self.plain_tail(lines).take_all()
     }
+}
+
+/// It stays when the segment becomes the older one.
+fn segment_name(metadata: &fs::Metadata) -> String {
+    let born = metadata.created().ok().and_then(|it| it.duration_since(std::time::UNIX_EPOCH).ok());
+    format!("/{}-{}/", workbay_system::files::number(metadata), born.unwrap_or_default().as_nanos())
 }
 
 impl LogWriter {

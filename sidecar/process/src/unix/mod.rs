@@ -11,5 +11,5 @@ mod survivors;
 pub use child::Process;
 pub use family::Tree;
 pub use keeper::keep;
-pub use shell::{helper_command, script_shell};
+pub use shell::{program_command, script_shell};
 pub use survivors::stop_survivors;

@@ -1,11 +1,8 @@
-use std::{
-    io,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use workbay_protocol::{Error, ErrorKind, Result};
 
-use crate::{Environment, own_program::own_program};
+use crate::Environment;
 
 /// The user's shell if it is zsh or bash, which scripts are written for; else the system's.
 pub fn script_shell(env: &Environment) -> Result<PathBuf> {
@@ -22,7 +19,9 @@ pub fn script_shell(env: &Environment) -> Result<PathBuf> {
     )
 }
 
-/// The command for `shell` that becomes this program, as the helper that `argument` names.
-pub fn helper_command(_shell: &Path, argument: &str) -> io::Result<String> {
-    Ok(format!("exec '{}' {argument}", own_program()?.to_string_lossy().replace('\'', r"'\''")))
+/// The command for `shell` that becomes a program, with these very arguments.
+pub fn program_command(_shell: &Path, words: &[String]) -> String {
+    words
+        .iter()
+        .fold("exec".to_owned(), |line, word| format!("{line} '{}'", word.replace('\'', r"'\''")))
 }

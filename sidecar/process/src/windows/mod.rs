@@ -7,7 +7,7 @@ mod shell;
 
 pub use child::{Process, Tree};
 pub use keeper::keep;
-pub use shell::{helper_command, script_shell};
+pub use shell::{program_command, script_shell};
 
 /// There are none: a job ends with the last handle to it.
 pub fn stop_survivors(_: &crate::Territory, _: &[crate::Identity]) {}

@@ -1,12 +1,11 @@
 use std::{
-    io,
     path::{Path, PathBuf},
     process::Command,
 };
 
 use workbay_protocol::{Error, ErrorKind, Result};
 
-use crate::{Environment, own_program::own_program};
+use crate::Environment;
 
 /// Holds the script, as Git Bash and PowerShell each split a command line in their own way.
 pub(super) const SCRIPT: &str = "WORKBAY_SCRIPT";
@@ -51,8 +50,10 @@ pub(super) fn arguments(shell: &Path) -> Vec<String> {
         .into()
 }
 
-/// The command for `shell` that runs this program, as the helper that `argument` names.
-pub fn helper_command(shell: &Path, argument: &str) -> io::Result<String> {
+/// The command for `shell` that runs a program, with these very arguments.
+pub fn program_command(shell: &Path, words: &[String]) -> String {
     let (call, quote) = if is_bash(shell) { ("exec", r"'\''") } else { ("&", "''") };
-    Ok(format!("{call} '{}' {argument}", own_program()?.to_string_lossy().replace('\'', quote)))
+    words
+        .iter()
+        .fold(call.to_owned(), |line, word| format!("{line} '{}'", word.replace('\'', quote)))
 }

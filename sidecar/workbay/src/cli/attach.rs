@@ -129,8 +129,8 @@ impl Cli {
 
     /// Shows a run that this command has just started, and says whether it did not fail.
     pub(super) async fn watch(&self, run: &Run) -> Result<bool> {
-        self.out
-            .note(&format!("Showing {}. Ctrl-C interrupts it; Ctrl-] leaves it running.", run.id));
+        let keys = if run.script.is_agent() { "" } else { "Ctrl-C interrupts it; " };
+        self.out.note(&format!("Showing {}. {keys}Ctrl-] leaves it running.", run.id));
         let ended = self.attach(Some(run.script.clone()), false).await?;
         if ended.is_none() {
             self.out.note(&format!("{} is still running.", run.id));

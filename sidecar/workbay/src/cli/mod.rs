@@ -3,14 +3,14 @@
 mod attach;
 mod commands;
 mod output;
-mod render;
+pub mod render;
 
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::{CommandFactory, Parser};
 use tokio::sync::{Mutex, OnceCell};
 use workbay_client::{Client, Events, Home};
-use workbay_protocol::{Error, ErrorKind, IoContext, Place, Result, methods::Method};
+use workbay_protocol::{Caller, Error, ErrorKind, IoContext, Place, Result, methods::Method};
 
 use self::{commands::Command, output::Output};
 
@@ -43,6 +43,7 @@ Examples:
 pub struct Cli {
     place: Place,
     out: Output,
+    caller: Caller,
     connection: OnceCell<(Client, Mutex<Events>)>,
 }
 
@@ -76,7 +77,8 @@ fn run(arguments: Arguments, out: Output) -> Outcome {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.context("start in", &dir)?;
     let place = Place { dir, workspace: arguments.workspace };
-    runtime.block_on(arguments.command.run(Cli { place, out, connection: OnceCell::new() }))
+    let caller = workbay_client::caller();
+    runtime.block_on(arguments.command.run(Cli { place, out, caller, connection: OnceCell::new() }))
 }
 
 fn refuse_usage(error: &clap::Error) -> ExitCode {
@@ -91,7 +93,7 @@ fn refuse_usage(error: &clap::Error) -> ExitCode {
     ExitCode::from(2)
 }
 
-fn program() -> Result<PathBuf> {
+pub fn program() -> Result<PathBuf> {
     std::env::current_exe().context("find", "workbay".as_ref())
 }
 
@@ -129,7 +131,8 @@ impl Cli {
 
     async fn connection(&self) -> Result<&(Client, Mutex<Events>)> {
         let connect = || async {
-            let (client, events) = workbay_client::connect(&Home::locate()?, &program()?).await?;
+            let (client, events) =
+                workbay_client::connect_as(&Home::locate()?, &program()?, self.caller).await?;
             Ok((client, Mutex::new(events)))
         };
         self.connection.get_or_try_init(connect).await

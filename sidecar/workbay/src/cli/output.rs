@@ -32,7 +32,11 @@ pub fn terminal_size() -> Option<TerminalSize> {
 
 impl Output {
     pub fn new(json: bool) -> Self {
-        Self { json, interactive: !json && io::stdin().is_terminal() && io::stdout().is_terminal() }
+        let is_a_person = !json && !workbay_client::caller().agent;
+        Self {
+            json,
+            interactive: is_a_person && io::stdin().is_terminal() && io::stdout().is_terminal(),
+        }
     }
 
     /// The size to start a script at, when it is about to be shown here.

@@ -24,6 +24,18 @@ pub fn run(run: &Run) -> String {
     format!("{}: {}", run.id, run.summary)
 }
 
+pub fn stopped(runs: &[Run]) -> String {
+    match runs.is_empty() {
+        true => "Nothing to stop.".to_owned(),
+        false => runs.iter().map(|it| run(it) + "\n").collect(),
+    }
+}
+
+pub fn archived(workspace: &Workspace) -> String {
+    let notes: String = workspace.notes.iter().map(|note| format!("note: {note}\n")).collect();
+    format!("{notes}Archived {0}. `workbay restore {0}` brings it back.\n", workspace.name)
+}
+
 pub fn diagnostic(diagnostic: &Diagnostic) -> String {
     let severity = if diagnostic.severity == Severity::Error { "error" } else { "warning" };
     format!("{severity}: {diagnostic}")
@@ -56,6 +68,7 @@ pub fn list(workspaces: &[Workspace]) -> String {
         };
         let runs =
             workspace.runs.iter().filter(|run| run.is_live() || run.background || failed(run));
+        let runs = runs.chain(workspace.agents.iter().filter(|run| run.is_live()));
         let stale =
             workspace.stale_setup.iter().map(|_| "a lockfile has changed since setup".to_owned());
         let runs = || {
@@ -111,6 +124,7 @@ pub fn workspace(workspace: &Workspace) -> String {
             rows.push(row("trust", "not trusted; review with `workbay trust`".to_owned()));
         }
         let runs = workspace.setup.iter().chain(&workspace.runs).chain(&workspace.check);
+        let runs = runs.chain(workspace.agents.iter().filter(|run| run.is_live()));
         rows.extend(runs.map(|run| row(&run.id, run.summary.clone())));
         let idle = workspace
             .scripts

@@ -89,6 +89,8 @@ pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: workbay_system::Stream,
         .engine(Engine::wait)
         .engine(Engine::stop)
         .engine(Engine::logs)
+        .engine(Engine::agents)
+        .engine(Engine::start_agent)
         .engine(Engine::usage)
         .engine(Engine::find_preview)
         .session(Connection::subscribe)
@@ -153,7 +155,7 @@ fn rpc_error(error: Error) -> jsonrpc::Error {
 
 impl Connection {
     pub fn caller(&self) -> Caller {
-        self.0.caller.get().copied().unwrap_or_default()
+        Caller { pid: Some(self.0.pid), ..self.0.caller.get().copied().unwrap_or_default() }
     }
 
     fn streams(&self) -> MutexGuard<'_, Streams> {
@@ -176,7 +178,7 @@ impl Connection {
     }
 
     async fn attach(self, call: methods::Attach) -> Result<()> {
-        let attachment = Arc::new(self.0.sidecar.engine.attach(call)?);
+        let attachment = Arc::new(self.0.sidecar.engine.attach(self.caller(), call)?);
         self.0
             .sidecar
             .tabs

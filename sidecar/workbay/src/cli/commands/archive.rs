@@ -1,7 +1,7 @@
 use clap::Args;
-use workbay_protocol::{Error, ErrorKind, Result, Workspace, methods};
+use workbay_protocol::{Error, ErrorKind, Result, methods};
 
-use crate::cli::{Cli, Outcome};
+use crate::cli::{Cli, Outcome, render};
 
 #[derive(Args)]
 pub struct Archive {
@@ -19,7 +19,7 @@ impl Archive {
             result.notes.iter().for_each(|note| cli.out.note(note));
             cli.out.print(&result.workspaces, |all| match all.is_empty() {
                 true => "Nothing was archived.".to_owned(),
-                false => all.iter().map(describe).collect(),
+                false => all.iter().map(render::archived).collect(),
             });
             return Ok(());
         }
@@ -40,14 +40,9 @@ impl Archive {
         if is_inside {
             cli.out.note("This shell's folder has moved into the archive; `cd` out of it.");
         }
-        cli.out.print(&workspace, describe);
+        cli.out.print(&workspace, render::archived);
         Ok(())
     }
-}
-
-fn describe(workspace: &Workspace) -> String {
-    let notes: String = workspace.notes.iter().map(|note| format!("note: {note}\n")).collect();
-    format!("{notes}Archived {0}. `workbay restore {0}` brings it back.\n", workspace.name)
 }
 
 #[derive(Args)]

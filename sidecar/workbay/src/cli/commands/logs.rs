@@ -17,15 +17,20 @@ pub struct Logs {
     /// Keep printing until the script ends
     #[arg(short, long)]
     follow: bool,
+    /// Only lines that match this regular expression, in any case
+    #[arg(long, value_name = "PATTERN", conflicts_with = "follow")]
+    grep: Option<String>,
 }
 
 impl Logs {
     pub async fn run(self, cli: Cli) -> Result<()> {
         let (place, script, lines) = (cli.place(), self.id.map(ScriptKey::from), self.lines);
         if !self.follow {
-            cli.out.print(&cli.call(methods::Logs { place, script, lines }).await?, |log| {
-                log.text.clone()
-            });
+            cli.out.print(
+                &cli.call(methods::Logs { place, script, lines, pattern: self.grep, since: None })
+                    .await?,
+                |log| log.text.clone(),
+            );
             return Ok(());
         }
         refuse_json(&cli, "`logs --follow`")?;

@@ -1,5 +1,7 @@
+mod agent;
 mod archive;
 mod environment;
+mod hook;
 mod import;
 mod init;
 mod logs;
@@ -80,6 +82,13 @@ pub enum Command {
         #[arg(long, hide = true)]
         stdio: bool,
     },
+    /// Open a coding agent in the workspace, with Workbay's tools
+    Agent(agent::Agent),
+    /// Serve Workbay's tools to a coding agent, on standard input and output
+    Mcp(agent::Mcp),
+    /// Make Claude Code's worktrees Workbay's workspaces
+    #[command(subcommand)]
+    Hook(hook::Hook),
     /// Print the environment that scripts get
     Env,
     /// Run a program in the workspace's environment
@@ -139,6 +148,9 @@ impl Command {
                 // The runtime would wait for a read of standard input that may never end.
                 std::process::exit(0);
             }
+            Self::Agent(command) => return command.run(cli).await,
+            Self::Mcp(command) => command.run(cli).await?,
+            Self::Hook(command) => command.run(cli).await?,
             Self::Env => environment::print(cli).await?,
             Self::Exec(command) => command.run(cli).await?,
             Self::Sidecar(command) => command.run(cli).await?,

@@ -35,10 +35,7 @@ impl Stop {
     pub async fn run(self, cli: Cli) -> Result<()> {
         let (script, all) = (self.id.map(ScriptKey::from), self.all);
         let stopped = cli.call(methods::Stop { place: cli.place(), script, all }).await?;
-        cli.out.print(&stopped, |runs| match runs.is_empty() {
-            true => "Nothing to stop.".to_owned(),
-            false => runs.iter().map(|run| render::run(run) + "\n").collect(),
-        });
+        cli.out.print(&stopped, |runs| render::stopped(runs));
         Ok(())
     }
 }
@@ -83,6 +80,8 @@ impl Cli {
                     place: self.place(),
                     script: Some(run.script.clone()),
                     lines: Some(20),
+                    pattern: None,
+                    since: None,
                 };
                 self.out.note(self.call(logs).await?.text.trim_end());
             }

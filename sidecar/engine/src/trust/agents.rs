@@ -1,0 +1,69 @@
+//! Whether an agent may start, and whether it may read the repository's own agent files.
+
+use workbay_process::{Environment, program_command, script_shell};
+use workbay_protocol::{Result, ScriptKey};
+use workbay_settings::Source;
+
+use super::{ApprovedEnvironment, Plan, asked::Scope};
+use crate::{Engine, model::Context, runs};
+
+/// Those that name a program for an agent to start.
+const FILES: [&str; 7] = [
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".mcp.json",
+    ".opencode/opencode.json",
+    ".opencode/opencode.jsonc",
+    "opencode.json",
+    "opencode.jsonc",
+];
+const FOLDERS: [&str; 5] =
+    [".claude/hooks", ".opencode/plugin", ".opencode/plugins", ".opencode/tool", ".opencode/tools"];
+
+pub(super) fn files_that_run(checkout: &dyn Source) -> Vec<String> {
+    let inside =
+        |folder| checkout.names_in(folder).into_iter().map(move |name| format!("{folder}/{name}"));
+    FILES.map(str::to_owned).into_iter().chain(FOLDERS.into_iter().flat_map(inside)).collect()
+}
+
+pub(crate) struct AgentPermit {
+    key: ScriptKey,
+    environment: ApprovedEnvironment,
+    /// Why the repository's agent files must stay off, if they must.
+    pub distrust: Option<&'static str>,
+}
+
+impl Engine {
+    pub(crate) async fn permit_agent(
+        &self,
+        context: &Context,
+        key: &ScriptKey,
+    ) -> Result<AgentPermit> {
+        if context.is_unapproved_fork() {
+            return Err(runs::held(context, None));
+        }
+        let clearance = self.clearance(context).await?;
+        let distrust = match context.repository.is_trusted() {
+            true => {
+                clearance.holds(&Scope::Agents).then_some("a change to those is held for review")
+            }
+            false => Some("the repository is not trusted"),
+        };
+        let environment = ApprovedEnvironment::new(self, context, &clearance, None)?;
+        Ok(AgentPermit { key: key.clone(), environment, distrust })
+    }
+}
+
+impl AgentPermit {
+    /// `words` are the user's own, never the repository's.
+    pub fn into_plan(
+        mut self,
+        words: &[String],
+        variables: Environment,
+        login: &Environment,
+    ) -> Result<Box<Plan>> {
+        self.environment.add(variables);
+        let command = program_command(&script_shell(login)?, words);
+        Ok(Plan::of_agent(self.key, command, self.environment))
+    }
+}
