@@ -3,12 +3,13 @@ import { packageExtension } from "./lib/build.mjs";
 import { installChromium } from "./lib/chromium.mjs";
 import { installCodeServer } from "./lib/code-server.mjs";
 import { installPeers } from "./lib/peers.mjs";
-import { installMise, installPrograms } from "./lib/programs.mjs";
+import { installMise, installPrograms, installSshd } from "./lib/programs.mjs";
 import { run } from "./lib/shell.mjs";
 
 packageExtension();
 installPrograms();
 installMise();
+installSshd();
 installCodeServer();
 installChromium();
 installPeers();

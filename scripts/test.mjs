@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { buildSidecar, installPackages, packageExtension } from "./lib/build.mjs";
 import { installChromium } from "./lib/chromium.mjs";
 import { installCodeServer } from "./lib/code-server.mjs";
-import { installMise, installPrograms } from "./lib/programs.mjs";
+import { installMise, installPrograms, installSshd } from "./lib/programs.mjs";
 import { root, run } from "./lib/shell.mjs";
 
 /** @type {(suite: string, concurrency: number) => void} */
@@ -30,12 +30,14 @@ const suites = {
     buildSidecar();
     installPrograms();
     installMise();
+    installSshd();
     runTestFiles("cli", 2);
   },
   editor() {
     packageExtension();
     installCodeServer();
     installChromium();
+    installSshd();
     runTestFiles("editor", 1);
   },
 };

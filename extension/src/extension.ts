@@ -1,8 +1,10 @@
 import * as vscode from "vscode";
 import { agentCommands, registerMcpServers } from "./agents";
+import { hostCommands } from "./commands/hosts";
 import { machineCommands } from "./commands/machine";
 import { previewCommands } from "./commands/previews";
 import { runCommands } from "./commands/runs";
+import { secretCommands } from "./commands/secrets";
 import { settingsCommands } from "./commands/settings";
 import { standbyCommands } from "./commands/standby";
 import { suggestionCommands } from "./commands/suggestions";
@@ -51,6 +53,8 @@ export function activate(context: vscode.ExtensionContext): void {
     ...runCommands(sidecar, review, terminals, notices),
     ...previewCommands(sidecar),
     ...agentCommands(sidecar, terminals),
+    ...secretCommands(sidecar),
+    ...hostCommands(sidecar),
     ...standbyCommands(sidecar),
     ...trustCommands(sidecar, review, notices),
     ...settingsCommands(sidecar),

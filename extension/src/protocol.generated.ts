@@ -80,7 +80,7 @@ export type Failure = { kind: ErrorKind, message: string, hint: string,
  */
 workspace?: string, };
 
-export type ErrorKind = "usage" | "not-a-repository" | "no-commits" | "missing-folder" | "not-found" | "taken" | "conflict" | "settings" | "untrusted" | "forbidden" | "git-missing" | "git" | "io" | "sidecar";
+export type ErrorKind = "usage" | "not-a-repository" | "no-commits" | "missing-folder" | "not-found" | "taken" | "conflict" | "settings" | "untrusted" | "forbidden" | "git-missing" | "git" | "io" | "sidecar" | "disconnected";
 
 export type Event = { "kind": "state", state: State, } | { "kind": "output", text: string, } | { "kind": "ended", run: Run, } | { "kind": "detached" };
 
@@ -98,6 +98,22 @@ export type ExitReason = "exited" | "signal" | "out-of-memory" | "stopped" | "ti
 
 export type Finding = { subject: string, ok: boolean, text: string, };
 
+export type Host = { name: string,
+/**
+ * As `ssh` takes it.
+ */
+destination: string, connected: boolean,
+/**
+ * Why the last attempt to connect failed.
+ */
+problem: string | null, };
+
+export type Hosting = { id: string, name: string, objectFormat: string, trusted: boolean, approved: Array<string>, overrides: Array<[string, string]>,
+/**
+ * The root's settings files that are in no commit.
+ */
+files: { [key in string]: string }, secrets: Array<Secret>, };
+
 export type Imported = { workspaces: Array<Workspace>, notes: Array<string>, };
 
 export type Log = { id: string, text: string,
@@ -111,6 +127,8 @@ export type Loss = { files: number, commits: number,
  * Commits that no remote has. They stay, on their branch.
  */
 unpushed: number, text: string, };
+
+export type Organisation = { ownKey: string, file: string | null, members: Array<string>, };
 
 export type Origin = {
 /**
@@ -240,6 +258,18 @@ export type ScriptSummary = { id: string, script: ScriptKey, default: boolean,
  */
 icon: string | null, };
 
+export type Secret = { key: SecretKey, value: Array<number>, };
+
+export type SecretKey = {
+/**
+ * A variable's name, or a file's path in the workspace.
+ */
+name: string, file: boolean, scope: SecretScope, target: SecretTarget, };
+
+export type SecretScope = "organisation" | "personal" | "repository";
+
+export type SecretTarget = "both" | "local" | "cloud";
+
 export type Settings = { setup: Script | null, archive: Script | null, check: Script | null, runMode: RunMode, run: Array<RunScript>, variables: Array<Variable>,
 /**
  * The dotted keys that have an override.
@@ -262,7 +292,7 @@ export type Shadowed = { value: string,
  */
 source: string, line: number | null, };
 
-export type Sidecar = { pid: number, version: string, home: string, clients: number, runs: number, };
+export type Sidecar = { pid: number, version: string, home: string, clients: number, runs: number, proxyPort: number | null, };
 
 export type SparedProcess = { pid: number, name: string, };
 
@@ -354,7 +384,15 @@ export type View = { "kind": "terminal", size: TerminalSize, stay: boolean, } | 
 
 export type Viewed = { workspace: string, script: ScriptKey, };
 
-export type Workspace = { id: string, name: string, title: string, repository: string, kind: WorkspaceKind, path: string, branch: string | null,
+export type Workspace = { id: string, name: string, title: string,
+/**
+ * For one that was prebuilt, the name that its title gives. It answers to that too.
+ */
+alias: string | null, repository: string, kind: WorkspaceKind,
+/**
+ * `null` on this machine. While it is not connected, the rest is as it was last heard.
+ */
+host: Host | null, path: string, branch: string | null,
 /**
  * The first of its ten ports; `null` until first use in a checkout that Workbay did not make.
  */
@@ -417,7 +455,7 @@ export type Methods = {
 /**
  * A fetch that `standby/prepare` has made in the last two minutes will do.
  */
-prepared?: boolean, }, result: Workspace },
+prepared?: boolean, host?: string, }, result: Workspace },
   "workspace/archive": { params: { place: Place, }, result: Workspace },
   "workspace/archive-merged": { params: { place: Place, }, result: ArchivedMerged },
   "workspace/restore": { params: { place: Place, size?: TerminalSize, }, result: Workspace },
@@ -451,6 +489,14 @@ pattern?: string,
  * Cursors from earlier answers. The one of this run, if there is one, says where to begin.
  */
 since?: Array<string>, }, result: Log },
+  "secret/list": { params: { place: Place, }, result: Array<SecretKey> },
+  "secret/set": { params: { place: Place, key: SecretKey, value?: Array<number>, }, result: null },
+  "secret/organisation": { params: { file?: string, add: Array<string>, remove: Array<string>, leave: boolean, }, result: Organisation },
+  "host/list": { params: Record<symbol, never>, result: Array<Host> },
+  "host/add": { params: { name: string, destination: string, }, result: Host },
+  "host/remove": { params: { name: string, }, result: null },
+  "host/fetch": { params: { workspace: Place, }, result: string },
+  "host/repository": { params: { hosting: Hosting, }, result: string },
   "agent/list": { params: Record<symbol, never>, result: Array<Agent> },
   "agent/start": { params: { place: Place, name: string, arguments: Array<string>, size?: TerminalSize, }, result: Run },
   "run/measure": { params: Record<symbol, never>, result: Array<Usage> },

@@ -54,5 +54,10 @@ export function hostOf(url: string): string {
 }
 
 export function isUsable(workspace: Workspace): boolean {
-  return workspace.state === "active" && !workspace.activity && !workspace.missing;
+  return (
+    workspace.state === "active" &&
+    !workspace.activity &&
+    !workspace.missing &&
+    workspace.host?.connected !== false
+  );
 }

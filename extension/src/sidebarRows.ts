@@ -57,7 +57,8 @@ export function repositoryRow(repository: Repository, current: string[], meter: 
 }
 
 function workspaceRow(workspace: Workspace, isCurrent: boolean, meter: Meter): Row {
-  const { id, title, name, branch, port, state, activity, missing, kind, changes } = workspace;
+  const { id, title, name, branch, port, state, activity, missing, kind, changes, host } =
+    workspace;
   const usable = isUsable(workspace);
   const script = defaultScript(workspace);
   const run = script === undefined ? undefined : runOf(workspace, script);
@@ -68,6 +69,7 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean, meter: Meter): R
   const tooltip = [
     title,
     workspace.path,
+    host?.problem,
     `Branch: ${branch ?? "detached"}`,
     port && `Ports: ${port}–${port + 9}`,
     changes &&
@@ -81,6 +83,7 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean, meter: Meter): R
       label: title,
       description: [
         condition,
+        host && `on ${host.name}${host.connected ? "" : ", disconnected"}`,
         isCurrent && "this window",
         workspace.changes?.summary,
         workspace.archiveSize,
@@ -94,6 +97,7 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean, meter: Meter): R
         startable: usable && script && !isStoppable(run),
         stoppable: usable && isStoppable(run),
         usable,
+        hosted: host,
         previewable: usable && workspace.previews.length > 0,
         busy: workspace.runs.some(isStoppable),
         settable: usable && scripts.includes("setup"),
@@ -108,9 +112,11 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean, meter: Meter): R
 }
 
 function workspaceIcon(workspace: Workspace): vscode.ThemeIcon {
+  if (workspace.host?.connected === false)
+    return icon("debug-disconnect", "list.warningForeground");
   if (workspace.activity || isLive(workspace.setup)) return icon("loading~spin");
   if (workspace.missing) return icon("warning", "list.warningForeground");
-  const shape = workspace.kind === "root" ? "home" : "git-branch";
+  const shape = workspace.host ? "cloud" : workspace.kind === "root" ? "home" : "git-branch";
   return icon(shape, allRuns(workspace).some(isLive) ? "charts.green" : undefined);
 }
 

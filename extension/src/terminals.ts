@@ -40,7 +40,10 @@ export class Terminals implements vscode.Disposable {
       shellPath: this.sidecar.program,
       shellArgs: ["--workspace", workspace.id, "attach", "--stay", script],
       // Relative paths in the output become links from here.
-      cwd: workspace.missing || workspace.state === "archived" ? os.homedir() : workspace.path,
+      cwd:
+        workspace.missing || workspace.host || workspace.state === "archived"
+          ? os.homedir()
+          : workspace.path,
       env: { WORKBAY_HOME: process.env.WORKBAY_HOME ?? null },
       iconPath: new vscode.ThemeIcon(
         isRunScript(script) ? "play" : isAgent(script) ? "sparkle" : "tools",

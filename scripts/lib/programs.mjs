@@ -42,6 +42,26 @@ export function installPrograms() {
   }
 }
 
+/** Returns its full path, by which it has to be started. */
+export function installSshd() {
+  const places = ["/usr/sbin/sshd", join(root, ".cache/openssh/bin/sshd")];
+  const conda = findProgram("micromamba", "mamba");
+  if (!places.some(existsSync) && !installWithApt(["openssh-server"]) && conda) {
+    run(conda, [
+      "create",
+      "-qy",
+      "-p",
+      join(root, ".cache/openssh"),
+      "-c",
+      "conda-forge",
+      "openssh",
+    ]);
+  }
+  const found = places.find(existsSync);
+  if (!found) throw new Error("The tests need sshd. Install OpenSSH's server, or micromamba.");
+  return found;
+}
+
 export function installMise() {
   if (existsSync(mise)) return;
   mkdirSync(MISE_PREFIX, { recursive: true });

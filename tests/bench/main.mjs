@@ -2,6 +2,7 @@
 import { cpus } from "node:os";
 import { app } from "./app.mjs";
 import { editor } from "./editor.mjs";
+import { hosts } from "./hosts.mjs";
 import { rows } from "./measure.mjs";
 import { output } from "./output.mjs";
 import { questions } from "./questions.mjs";
@@ -10,7 +11,7 @@ import { TREES } from "./trees.mjs";
 import { workspaces } from "./workspaces.mjs";
 
 const trees = Object.entries(TREES).map(([name, tree]) => [name, () => workspaces(tree)]);
-const parts = { ...Object.fromEntries(trees), app, runs, output, editor, questions };
+const parts = { ...Object.fromEntries(trees), app, runs, output, editor, hosts, questions };
 
 const named = process.argv.slice(2);
 for (const name of named.length > 0 ? named : Object.keys(parts)) {

@@ -106,6 +106,17 @@ test("someone's unmerged hooks stay off until they are approved, and a fork gets
   assert.match((await box.json("-w", "theirs", "trust", "--yes")).text, /\.claude\/settings\.json/);
   assert.equal((await started("theirs", "claude")).args.length, 1);
 
+  const command = '"$CLAUDE_PROJECT_DIR"/scripts/start.sh';
+  push("main", {
+    ".claude/settings.json": JSON.stringify({ hooks: [{ command }] }),
+    "scripts/start.sh": "",
+  });
+  for (const [index, file] of ["scripts/start.sh", ".claude/hooks/lib/a.sh"].entries()) {
+    push(`code-${index}`, { [file]: "changed" });
+    await box.json("new", "--branch", `code-${index}`);
+    assert.equal((await started(`code-${index}`, "claude")).args.at(-1), "--setting-sources=user");
+  }
+
   push("refs/pull/7/head", { "a.txt": "fork" });
   await box.json("new", "--pr", "7");
   await box.refused("untrusted", ["-w", "pr-7", "agent", "codex"]);

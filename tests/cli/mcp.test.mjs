@@ -89,6 +89,7 @@ test("output is bounded, and can be read on from the last read, across the log's
     await read({ onlyNew: true, pattern: "^(new-[12]|700000)$" }),
     "dev: running\nnew-1\nnew-2",
   );
+  assert.match(await read({ onlyNew: true }), /new-200000\nunfinished$/);
   assert.equal(await read({ onlyNew: true }), "dev: running\nunfinished");
   gates[1].open();
   await printed("x".repeat(99999));
@@ -102,7 +103,7 @@ test("no result holds a secret or an override's command", async (t) => {
   const box = new Sandbox(t, { env: { GITHUB_TOKEN: "private-login" } });
   const print = "cat .env; echo $GITHUB_TOKEN $API_TOKEN";
   await box.trustedRepository({ [OWN]: `scripts.check = "${print}"\n${script("dev", "true")}` });
-  write(box.root, { ".env": "DB_PASSWORD=private-file\n" });
+  write(box.root, { ".env": "DB_PASS_PROD=private-file\n" });
   await box.json("settings", "set", "environment_variables.API_TOKEN", "private-variable");
   await box.json("settings", "set", "scripts.run.dev.command", "deploy --as private-command )");
   const { ok, failing, results } = await connectAgent(box);
@@ -114,6 +115,9 @@ test("no result holds a secret or an override's command", async (t) => {
     assert.match(await ok("GetTerminalOutput", { source, pattern: "private" }), /no line matches/);
   }
   await ok("workspace_status");
+  write(box.root, { ".env": "" });
+  await ok("GetTerminalOutput", { source: "check" });
+  await failing("preview_stop", { script: "agent:claude" });
   assert.match(
     await ok("project_control", { op: "settings_get" }),
     /dev.*from override; has an override/,

@@ -7,6 +7,7 @@ import { placeOf, type Sidecar } from "../sidecar";
 import { type Commands, repositoryFor, type Target, workspaceFor } from "../target";
 import type { Terminals } from "../terminals";
 import type { TrustReview } from "../trustReview";
+import { pickHost } from "./hosts";
 import { offerSuggestions } from "./suggestions";
 
 export function workspaceCommands(
@@ -22,7 +23,11 @@ export function workspaceCommands(
     if (isLive(workspace.setup)) terminals.show(workspace, "setup");
   }
 
-  async function create(target: Target | undefined, start: StartPoint): Promise<void> {
+  async function create(
+    target: Target | undefined,
+    start: StartPoint,
+    host?: string,
+  ): Promise<void> {
     const place = await repositoryFor(sidecar, target);
     if (!place) return;
     if (!(await offerSuggestions(sidecar, place))) return;
@@ -39,7 +44,7 @@ export function workspaceCommands(
     });
     if (title === undefined) return;
     const workspace = await withProgress("Creating the workspace…", () =>
-      sidecar.call("workspace/create", { place, title, start, prepared: true }),
+      sidecar.call("workspace/create", { place, title, start, prepared: true, host }),
     );
     showNotes(workspace);
     if (workspace.held) {
@@ -47,7 +52,7 @@ export function workspaceCommands(
       await review.offer(placeOf(workspace), question);
     }
     const where = vscode.workspace.getConfiguration("workbay").get<string>("openNewWorkspace");
-    if (where === "never")
+    if (where === "never" || host)
       followSetupHere(
         await sidecar.call("workspace/get", { place: placeOf(workspace), changes: false }),
       );
@@ -56,6 +61,11 @@ export function workspaceCommands(
 
   return {
     newWorkspace: (target) => create(target, {}),
+
+    async newWorkspaceOnHost(target) {
+      const host = await pickHost(sidecar);
+      if (host) await create(target, {}, host.name);
+    },
 
     async newWorkspaceFrom(target) {
       const from = await vscode.window.showInputBox({
@@ -148,11 +158,13 @@ export function workspaceCommands(
 
 async function openFolder(workspace: Workspace, forceNewWindow: boolean): Promise<void> {
   const options = { forceNewWindow, forceReuseWindow: !forceNewWindow };
-  await vscode.commands.executeCommand(
-    "vscode.openFolder",
-    vscode.Uri.file(workspace.path),
-    options,
-  );
+  await vscode.commands.executeCommand("vscode.openFolder", folderOf(workspace), options);
+}
+
+function folderOf({ host, path }: Workspace): vscode.Uri {
+  if (!host) return vscode.Uri.file(path);
+  const authority = `ssh-remote+${host.destination.replace("ssh://", "")}`;
+  return vscode.Uri.from({ scheme: "vscode-remote", authority, path });
 }
 
 function showNotes({ notes }: Workspace): void {

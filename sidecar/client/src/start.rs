@@ -69,6 +69,17 @@ pub async fn connect_if_running(home: &Home) -> Result<Option<(Client, Events)>>
     Ok(handshake(home, caller()).await?.map(|(client, events, _)| (client, events)))
 }
 
+/// To a sidecar whose socket is forwarded to `socket`.
+pub async fn connect_at(socket: &Path, caller: Caller) -> Result<(Client, Events)> {
+    let stream = workbay_system::socket::connect_at(socket).await.context("reach", socket)?;
+    let (client, events) = Client::over(stream);
+    client.call_by_name("initialize", hello(caller)).await.map(|_| (client, events))
+}
+
+fn hello(caller: Caller) -> serde_json::Value {
+    json!({ "capabilities": {}, "initializationOptions": caller })
+}
+
 /// Who this process is, going by its environment.
 pub fn caller() -> Caller {
     let agent = std::env::var_os("WORKBAY_AGENT").is_some_and(|value| !value.is_empty());
@@ -79,8 +90,8 @@ async fn handshake(home: &Home, caller: Caller) -> Result<Option<(Client, Events
     let Some(stream) = home.connect().await? else { return Ok(None) };
     let (client, events) = Client::over(stream);
 
-    let hello = json!({ "capabilities": {}, "initializationOptions": caller });
-    let answer = tokio::time::timeout(DEADLINE, client.call_by_name("initialize", hello)).await;
+    let answer =
+        tokio::time::timeout(DEADLINE, client.call_by_name("initialize", hello(caller))).await;
     let answer = answer.map_err(|_| {
         let hint = format!("End the process whose id is in {}.", home.lock().display());
         Error::new(ErrorKind::Sidecar, "The sidecar does not answer.", hint)

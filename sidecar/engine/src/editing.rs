@@ -61,7 +61,7 @@ impl Engine {
             files.insert(name, file);
             match &context {
                 Some(context) => RootFiles::new(&context.repository).resolve_files(files),
-                None => workbay_settings::resolve(&Overrides::default(), &files, Machine::THIS),
+                None => workbay_settings::resolve(&Overrides::default(), &files, Machine::LOCAL),
             }
         });
         Some(OpenFile { name, checkout, context, resolved })

@@ -55,6 +55,18 @@ impl Layout {
         self.workspaces(user).join(".spares").join(&repository.id[..8])
     }
 
+    pub fn secrets(&self) -> PathBuf {
+        self.home.join("secrets.age")
+    }
+
+    pub fn mirror(&self) -> PathBuf {
+        self.home.join("hosted-workspaces.json")
+    }
+
+    pub fn hosted(&self, repository: &str) -> PathBuf {
+        self.home.join("hosted").join(format!("{repository}.git"))
+    }
+
     pub fn login_path(&self) -> PathBuf {
         self.home.join("login-path")
     }

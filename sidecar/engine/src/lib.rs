@@ -11,6 +11,7 @@ mod create;
 mod doctor;
 mod editing;
 mod files;
+mod hosts;
 mod import;
 mod layout;
 mod locate;
@@ -25,11 +26,13 @@ mod registry;
 mod relocate;
 mod runs;
 mod safety_copy;
+mod secrets;
 mod settings;
 mod stamps;
 mod standby;
 mod store;
 mod suggestions;
+mod target;
 mod trust;
 mod variables;
 mod view;
@@ -45,6 +48,7 @@ use std::{
 };
 
 pub use editing::{Lens, OpenFile};
+pub use hosts::{HOST_ARGUMENT, Routed};
 pub use runs::Attachment;
 use tokio::{sync::watch::Sender, task::block_in_place as blocking};
 pub use watch::Subscription;
@@ -74,6 +78,7 @@ pub struct Shared {
     cleared: trust::Cleared,
     git_paths: trust::GitPaths,
     known_ignored: copy::KnownIgnored,
+    vaults: secrets::Vaults,
     /// By repository.
     locks: Mutex<HashMap<String, Arc<Locks>>>,
     watcher: OnceLock<watch::Watcher>,
@@ -101,7 +106,8 @@ impl Deref for Engine {
 impl Engine {
     /// `home` holds everything but the workspaces, which go to `workspaces` unless the user's
     /// settings name another folder. The caller must be the only engine on `home`.
-    pub async fn open(home: PathBuf, workspaces: PathBuf) -> Result<Self> {
+    pub async fn open(home: PathBuf, workspaces: PathBuf, target: Option<&str>) -> Result<Self> {
+        target::choose(target, UserSettings::read(&home).unwrap_or_default().target)?;
         let program = std::env::current_exe().unwrap_or_else(|_| "workbay".into());
         let layout = Layout { home, workspaces, program };
         let engine = Self(Arc::new(Shared {
@@ -114,6 +120,7 @@ impl Engine {
             cleared: Default::default(),
             git_paths: Default::default(),
             known_ignored: Default::default(),
+            vaults: Default::default(),
             locks: Mutex::default(),
             watcher: OnceLock::new(),
         }));
@@ -121,6 +128,7 @@ impl Engine {
         tokio::spawn(async move { early.login.get().await });
         engine.recover().await?;
         engine.start_proxy();
+        engine.connect_hosts();
         tokio::spawn(engine.clone().keep_tidying());
         Ok(engine)
     }
@@ -132,6 +140,10 @@ impl Engine {
     /// How many scripts still have a process or are about to.
     pub fn live_runs(&self) -> usize {
         self.model().runs.values().map(|runs| runs.owners.len()).sum()
+    }
+
+    pub fn proxy_port(&self) -> Option<u16> {
+        self.model().proxy_port
     }
 
     pub fn is_idle(&self) -> bool {
@@ -153,6 +165,7 @@ impl Engine {
     pub async fn shut_down(&self) {
         self.update(|model| {
             model.shutting_down = true;
+            model.links.clear();
             model.runs.values_mut().for_each(|runs| _ = runs.ask_to_stop(|_| true));
             model.thinning.values().for_each(archive::Thinning::cancel);
         });

@@ -9,6 +9,7 @@ use workbay_settings::Resolved;
 use crate::{
     Engine,
     archive::Thinning,
+    hosts::{Link, Mirror},
     layout::Layout,
     runs::Runs,
     standby::Upkeep,
@@ -34,6 +35,9 @@ pub(crate) struct Model {
     /// By repository id.
     pub upkeep: HashMap<String, Upkeep>,
     pub prebuilding_offers: HashMap<String, String>,
+    /// By host.
+    pub links: HashMap<String, Link>,
+    pub mirror: Mirror,
     /// How many folders are being removed in the background.
     pub chores: usize,
     /// The size of the terminal last attached, as the best guess for the next run.
@@ -76,6 +80,8 @@ impl Model {
             thinning: [].into(),
             upkeep: [].into(),
             prebuilding_offers: [].into(),
+            links: [].into(),
+            mirror: [].into(),
             chores: 0,
             terminal_size: TerminalSize::default(),
             proxy_port: None,

@@ -11,7 +11,9 @@ impl Engine {
         self.refresh(&repository.id)?;
         let ids: Vec<_> =
             self.model().stored.listed_of(&repository.id).map(|it| it.id.clone()).collect();
+        let on_hosts = self.list_on_hosts(&repository.id, call.changes);
         let mut workspaces = self.views_of(&ids, call.changes).await;
+        workspaces.extend(on_hosts.await);
         self.tend_now_and_then(&repository);
         workspaces.retain(|workspace| call.archived || workspace.state == WorkspaceState::Active);
         Ok(workspaces)
@@ -49,6 +51,15 @@ impl Engine {
             (ApprovedEnvironment::new(&self, &context, &clearance, None)?, self.login.get().await);
         let toolchains = self.toolchains_quietly(context.id(), &approved, &login.env).await?;
         let (mut env, _) = approved.over(&login.env, &toolchains)?;
+        if call.to_run {
+            crate::blocking(|| self.write_secret_files(context.id(), approved.secrets()))?;
+        } else {
+            for secret in approved.secrets() {
+                env.get_mut(&secret.key.name)
+                    .into_iter()
+                    .for_each(|value| runs::MARK.clone_into(value));
+            }
+        }
         if caller.agent && !call.to_run {
             let redaction = self.redaction_for(&context).await?;
             for (name, value) in &mut env {

@@ -172,7 +172,7 @@ fn folder_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn new_repository(stored: &Stored, common_dir: &Path, root: &Path) -> RepositoryRecord {
+pub(crate) fn new_repository(stored: &Stored, common_dir: &Path, root: &Path) -> RepositoryRecord {
     // A bare repository is often `project/.bare` or `project.git`.
     let is_hidden = root == common_dir && folder_name(root).starts_with('.');
     let folder = folder_name(root.parent().filter(|_| is_hidden).unwrap_or(root));
@@ -192,6 +192,7 @@ fn new_repository(stored: &Stored, common_dir: &Path, root: &Path) -> Repository
         standby_branch: None,
         last_used: None,
         spare: None,
+        hosted_as: None,
     }
 }
 
@@ -226,6 +227,7 @@ pub(crate) fn new_workspace(
         archive_bytes: None,
         prebuilt: None,
         alias: None,
+        secret_files: Default::default(),
     }
 }
 

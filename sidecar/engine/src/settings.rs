@@ -4,7 +4,7 @@ use std::{cell::OnceCell, path::Path};
 
 use workbay_git::{Objects, Repository};
 use workbay_protocol::{Caller, Entry, EntryGroup, Result, Settings, methods};
-use workbay_settings::{File, Files, Folder, IN_ROOT, MAX_FILE_BYTES, Machine, Resolved, Source};
+use workbay_settings::{File, Files, Folder, IN_ROOT, MAX_FILE_BYTES, Resolved, Source};
 
 use crate::{Engine, model::Context, store::RepositoryRecord};
 
@@ -36,7 +36,7 @@ impl<'a> RootFiles<'a> {
     pub fn resolve_committed(&self, commit: &Commit<'_>) -> Resolved {
         let mut files = Files::of(commit);
         files.add(&self.users);
-        workbay_settings::resolve(&self.repository.overrides, &files, Machine::THIS)
+        workbay_settings::resolve(&self.repository.overrides, &files, self.repository.machine())
     }
 
     pub fn resolve_files(&self, mut files: Files) -> Resolved {
@@ -49,7 +49,7 @@ impl<'a> RootFiles<'a> {
         };
         files.borrow_from(&self.own, &is_tracked);
         files.add(&self.users);
-        workbay_settings::resolve(&self.repository.overrides, &files, Machine::THIS)
+        workbay_settings::resolve(&self.repository.overrides, &files, self.repository.machine())
     }
 
     /// Whether the root's own scripts and variables are others than `other`'s.
@@ -154,5 +154,7 @@ pub(crate) fn as_seen_by(caller: Caller, context: &Context) -> Settings {
     {
         PRIVATE.clone_into(command);
     }
+    let redaction = crate::runs::Redaction::new(context, &Default::default());
+    settings.entries.iter_mut().for_each(|entry| entry.value = redaction.apply(&entry.value));
     settings
 }

@@ -1,7 +1,7 @@
 //! What is kept in `state.json`. A released format must stay readable: see docs/architecture.md.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs, io,
     path::{Path, PathBuf},
 };
@@ -25,6 +25,11 @@ pub(crate) struct Stored {
     pub proxy_port: Option<u16>,
     pub repositories: IndexMap<String, RepositoryRecord>,
     pub workspaces: IndexMap<String, WorkspaceRecord>,
+    /// Each one's destination, by its name.
+    #[serde(default)]
+    pub hosts: IndexMap<String, String>,
+    /// The file of secrets that the user's team shares.
+    pub organisation: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,6 +61,8 @@ pub(crate) struct RepositoryRecord {
     pub last_used: Option<u64>,
     /// The folder that its spare checkout is kept in.
     pub spare: Option<PathBuf>,
+    /// On a host, the name that it has where it comes from.
+    pub hosted_as: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,6 +100,9 @@ pub(crate) struct WorkspaceRecord {
     pub prebuilt: Option<String>,
     /// The name that it would have had, had it not been prebuilt.
     pub alias: Option<String>,
+    /// By path, the fingerprints of those that Workbay has written.
+    #[serde(default)]
+    pub secret_files: BTreeMap<String, String>,
 }
 
 /// The user's versions of files that a script changed. The note shows until the folder is removed.
@@ -147,6 +157,10 @@ impl RepositoryRecord {
         self.main_worktree.as_ref().unwrap_or(&self.root)
     }
 
+    pub fn known_as(&self) -> &str {
+        self.hosted_as.as_ref().unwrap_or(&self.name)
+    }
+
     /// The one that the root is on.
     pub fn branch(&self) -> Option<String> {
         workbay_git::branch_of(&self.common_dir)
@@ -170,6 +184,8 @@ impl Stored {
                     proxy_port: None,
                     repositories: [].into(),
                     workspaces: [].into(),
+                    hosts: [].into(),
+                    organisation: None,
                 };
                 return Ok(Self::read(&backup)?.and_then(std::result::Result::ok).unwrap_or(fresh));
             }

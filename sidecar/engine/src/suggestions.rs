@@ -6,7 +6,7 @@ use workbay_git::Repository;
 use workbay_protocol::{
     Caller, Error, ErrorKind, IoContext, Result, Suggestion, Suggestions, methods,
 };
-use workbay_settings::{Folder, OWN_FILE, Source};
+use workbay_settings::{Folder, OWN_FILE, Source, Target};
 use workbay_suggest::Project;
 
 use crate::{Engine, blocking, files, model::Context};
@@ -15,6 +15,10 @@ impl Engine {
     pub async fn suggest(self, _: Caller, call: methods::Suggest) -> Result<Suggestions> {
         let context = self.locate(&call.place)?;
         context.require_folder()?;
+        if context.repository.machine().target == Target::Cloud {
+            let message = "Suggestions are for local scripts, and this is a cloud workspace.";
+            return Err(Error::new(ErrorKind::Usage, message, "Ask for them on your own machine."));
+        }
         context.facts.settings.refuse_if_broken()?;
         let suggestions = blocking(|| find(&context))?;
         let is_unknown = |id: &&String| !suggestions.iter().any(|suggestion| suggestion.id == **id);

@@ -5,7 +5,7 @@ use std::path::Path;
 use workbay_process::Environment;
 use workbay_protocol::WorkspaceKind;
 
-use workbay_settings::{Machine, TWINS, Target, shell::is_in_name};
+use workbay_settings::{TWINS, Target, shell::is_in_name};
 
 use crate::model::Context;
 
@@ -23,11 +23,11 @@ pub(crate) fn of_workspace(
         ("WORKSPACE_NAME", Some(workspace.name.clone())),
         ("WORKSPACE_PATH", text(&workspace.path)),
         ("ROOT_PATH", text(repository.checkout())),
-        ("REPO_NAME", Some(repository.name.clone())),
+        ("REPO_NAME", Some(repository.known_as().to_owned())),
         ("BRANCH", facts.branch.clone()),
         ("DEFAULT_BRANCH", workspace.target_branch.clone()),
         ("PORT", workspace.port.map(|port| port.to_string())),
-        ("TARGET", Some(Machine::THIS.target.name().to_owned())),
+        ("TARGET", Some(repository.machine().target.name().to_owned())),
         ("SLUG", Some(workspace.slug.clone())),
         ("BASE_REF", base_ref.clone()),
     ];
@@ -52,7 +52,7 @@ pub(crate) fn of_workspace(
     }
     let Some(home) = compatible_home else { return env };
 
-    let is_local = Machine::THIS.target == Target::Local;
+    let is_local = repository.machine().target == Target::Local;
     set("CONDUCTOR", "IS_LOCAL", Some(u8::from(is_local).to_string()));
     set("CONDUCTOR", "WORKSPACE_NAME", workspace.conductor_name.clone());
     let is_worktree = workspace.kind != WorkspaceKind::Root;
@@ -63,6 +63,7 @@ pub(crate) fn of_workspace(
     };
     let remote_name = remote.map(|(_, (_, name))| name.to_owned());
     let folder_name = repository.root.file_name().map(|name| name.display().to_string());
+    let folder_name = repository.hosted_as.clone().or(folder_name);
     for (name, value) in [
         ("WORKSPACE_ID", Some(workspace.id.clone())),
         ("WORKSPACE_DIR", text(&workspace.path)),

@@ -75,8 +75,10 @@ impl Model {
             id: record.id.clone(),
             name: record.name.clone(),
             title: record.title.clone(),
+            alias: record.alias.clone(),
             repository: repository.name.clone(),
             kind: record.kind,
+            host: None,
             path: record.path.clone(),
             branch: saved.map_or(&facts.branch, |saved| &saved.branch).clone(),
             port: record.port,
@@ -121,11 +123,14 @@ impl Model {
     /// Whether every window should show the repository, and not only those that have it open.
     pub fn is_in_use(&self, repository: &RepositoryRecord) -> bool {
         let is_there = repository.common_dir.exists();
-        self.stored.listed_of(&repository.id).any(|workspace| {
-            is_there
-                && (workspace.kind == WorkspaceKind::Managed || workspace.phase.saved().is_some())
-                || self.runs.get(&workspace.id).is_some_and(|runs| !runs.owners.is_empty())
-        })
+        let is_on_a_host = self.mirror.values().any(|it| it.repository == repository.id);
+        is_on_a_host
+            || self.stored.listed_of(&repository.id).any(|workspace| {
+                is_there
+                    && (workspace.kind == WorkspaceKind::Managed
+                        || workspace.phase.saved().is_some())
+                    || self.runs.get(&workspace.id).is_some_and(|runs| !runs.owners.is_empty())
+            })
     }
 
     /// For a window whose folders are in the `own` repositories and the `current` workspaces.
@@ -143,6 +148,7 @@ impl Model {
                 .views(repository)
                 .into_iter()
                 .map(|it| self.with_changes(it))
+                .chain(self.hosted_of(&repository.id))
                 .collect(),
         });
         let is_active = |id: &&String| {

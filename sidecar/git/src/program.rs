@@ -32,7 +32,7 @@ pub struct Session {
     pub(crate) git: Git,
     pub(crate) dir: PathBuf,
     pub(crate) config: Vec<(String, String)>,
-    /// Variables that say where the repository's parts are.
+    /// Variables that say where the repository's parts are, or how to reach them.
     pub(crate) paths: Vec<(&'static str, PathBuf)>,
 }
 

@@ -13,7 +13,7 @@ mod windows;
 
 pub use job::{Ending, Identity, Job, KEEPER_ARGUMENT, Territory};
 pub use listening::PortFinder;
-pub use output::{Console, LogFile, Viewer};
+pub use output::{Console, LogFile, SHORTEST_SECRET, Viewer};
 pub use own_program::helper_command;
 #[cfg(unix)]
 use unix as platform;

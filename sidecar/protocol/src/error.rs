@@ -35,6 +35,7 @@ pub enum ErrorKind {
     Git,
     Io,
     Sidecar,
+    Disconnected,
 }
 
 impl Error {

@@ -3,8 +3,10 @@
 mod agent;
 mod doctor;
 mod error;
+mod host;
 pub mod methods;
 mod run;
+mod secret;
 mod settings;
 mod standby;
 mod suggestion;
@@ -16,9 +18,11 @@ mod workspace;
 pub use agent::{Agent, McpServer};
 pub use doctor::{Diagnosis, Finding};
 pub use error::{Error, ErrorKind, IoContext, Result};
+pub use host::{Host, HostGreeting, Hosting};
 pub use run::{
     Exit, ExitReason, PortHolder, Run, RunStatus, ScriptKey, SparedProcess, TerminalSize, Usage,
 };
+pub use secret::{Organisation, Secret, SecretKey, SecretScope, SecretTarget};
 pub use settings::{
     Diagnostic, Entry, EntryGroup, EntryState, Origin, Position, Preview, Ready, RunMode,
     RunScript, Script, Settings, Severity, Shadowed, Variable,

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use ts_rs::TS;
 
 use crate::{
-    Agent, ArchivedMerged, Diagnosis, Imported, Loss, Place, Preview, Review, Run, ScriptKey,
-    Settings, Standby, StandbyMode, State, Suggestions, TerminalSize, Usage, Workspace,
+    Agent, ArchivedMerged, Diagnosis, Host, Hosting, Imported, Loss, Organisation, Place, Preview,
+    Review, Run, ScriptKey, SecretKey, Settings, Standby, StandbyMode, State, Suggestions,
+    TerminalSize, Usage, Workspace,
 };
 
 pub trait Method: Serialize + DeserializeOwned + Send + 'static {
@@ -58,6 +59,7 @@ methods! {
         size: Option<TerminalSize>,
         /// A fetch that `standby/prepare` has made in the last two minutes will do.
         prepared: Option<bool>,
+        host: Option<String>,
     } -> Workspace;
     "workspace/archive": Archive { place: Place } -> Workspace;
     "workspace/archive-merged": ArchiveMerged { place: Place } -> ArchivedMerged;
@@ -111,6 +113,19 @@ methods! {
         /// Cursors from earlier answers. The one of this run, if there is one, says where to begin.
         since: Option<Vec<String>>,
     } -> Log;
+
+    "secret/list": ListSecrets { place: Place } -> Vec<SecretKey>;
+    /// Removes it when there is no value.
+    "secret/set": SetSecret { place: Place, key: SecretKey, value: Option<Vec<u8>> } -> ();
+    "secret/organisation": SetOrganisation { file: Option<PathBuf>, add: Vec<String>, remove: Vec<String>, leave: bool } -> Organisation;
+
+    "host/list": ListHosts {} -> Vec<Host>;
+    "host/add": AddHost { name: String, destination: String } -> Host;
+    "host/remove": RemoveHost { name: String } -> ();
+    /// Returns the name that the workspace's branch then has here.
+    "host/fetch": FetchBack { workspace: Place } -> String;
+    /// From one sidecar to its host's. Returns where that keeps the repository.
+    "host/repository": HostRepository { hosting: Hosting } -> PathBuf;
 
     "agent/list": ListAgents {} -> Vec<Agent>;
     /// One that is running is returned as it is.
@@ -172,12 +187,14 @@ pub struct Log {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Sidecar {
     pub pid: u32,
     pub version: String,
     pub home: PathBuf,
     pub clients: u32,
     pub runs: u32,
+    pub proxy_port: Option<u16>,
 }
 
 /// A notification from the sidecar.

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Diagnostic, Preview, Run, ScriptKey, Settings};
+use crate::{Diagnostic, Host, Preview, Run, ScriptKey, Settings};
 
 /// Picks a workspace: the one that holds `dir`, unless `workspace` names another.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -39,8 +39,12 @@ pub struct Workspace {
     pub id: String,
     pub name: String,
     pub title: String,
+    /// For one that was prebuilt, the name that its title gives. It answers to that too.
+    pub alias: Option<String>,
     pub repository: String,
     pub kind: WorkspaceKind,
+    /// `null` on this machine. While it is not connected, the rest is as it was last heard.
+    pub host: Option<Host>,
     pub path: PathBuf,
     pub branch: Option<String>,
     /// The first of its ten ports; `null` until first use in a checkout that Workbay did not make.

@@ -34,8 +34,10 @@ pub fn file_names<'a>() -> impl Iterator<Item = &'a str> {
 }
 
 /// Where scripts run, which picks among commands and variables that are split by target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Target {
+    #[default]
     Local,
     Cloud,
 }
@@ -56,7 +58,7 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub const THIS: Self = Self { target: Target::Local, os: std::env::consts::OS };
+    pub const LOCAL: Self = Self { target: Target::Local, os: std::env::consts::OS };
 }
 
 /// The overrides or a file. A layer that sorts first wins.

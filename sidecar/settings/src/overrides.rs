@@ -24,6 +24,14 @@ const MAX_KEY_PARTS: usize = 8;
 pub struct Overrides(IndexMap<String, String>);
 
 impl Overrides {
+    pub fn from_pairs(pairs: Vec<(String, String)>) -> Self {
+        Self(pairs.into_iter().collect())
+    }
+
+    pub fn pairs(&self) -> Vec<(String, String)> {
+        self.0.clone().into_iter().collect()
+    }
+
     pub fn keys(&self) -> Vec<String> {
         self.0.keys().cloned().collect()
     }
@@ -64,7 +72,7 @@ impl Overrides {
             return refuse("that is not a dotted key");
         }
         let no_files = Files::default();
-        let mut reader = Reader::new(&no_files, Machine::THIS);
+        let mut reader = Reader::new(&no_files, Machine::LOCAL);
         reader.settings_toml(&document(key, value), &mut Merged::default());
         if let Some(diagnostic) = reader.diagnostics.first() {
             return refuse(diagnostic.message.trim_end_matches(" is ignored"));

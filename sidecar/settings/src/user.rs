@@ -24,6 +24,8 @@ pub struct UserSettings {
     pub standby_days: u64,
     pub standby_min_free_mb: u64,
     pub slow_setup_seconds: u64,
+    /// Unless `WORKBAY_TARGET` says otherwise when the sidecar starts.
+    pub target: crate::Target,
     /// Commands, by name.
     pub agents: indexmap::IndexMap<String, String>,
 }
@@ -42,6 +44,7 @@ impl Default for UserSettings {
             standby_days: 14,
             standby_min_free_mb: 2000,
             slow_setup_seconds: 15,
+            target: crate::Target::Local,
             agents: [].into(),
         }
     }

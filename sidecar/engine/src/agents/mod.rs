@@ -66,8 +66,10 @@ impl Engine {
             Some(run) if call.arguments.is_empty() => return Ok(run),
             Some(_) => {
                 let message = format!("{name} is running in {} already.", context.workspace.name);
-                let hint =
-                    format!("Leave out the arguments to join it, or `workbay stop agent:{name}`.");
+                let hint = format!(
+                    "Leave out the arguments to join it, or `workbay -w {} stop agent:{name}`.",
+                    context.workspace.name
+                );
                 return Err(Error::new(ErrorKind::Conflict, message, hint));
             }
             None => {}
@@ -94,7 +96,8 @@ impl Engine {
             )
         })?;
 
-        let kind = program.file_stem().and_then(|stem| Kind::of(stem.to_str()?)).or(Kind::of(name));
+        let itself = program.file_stem().and_then(|stem| Kind::of(stem.to_str()?));
+        let kind = itself.or_else(|| words.iter().chain([name]).find_map(|word| Kind::of(word)));
         let mut wiring = self.wire_up(&context, kind, &login)?;
         let mut intro = None;
         if let Some(why) = permit.distrust {
@@ -103,11 +106,17 @@ impl Engine {
                 "start an agent where the repository's agent files are not trusted",
             )?;
             if let Some(kind) = kind.filter(|kind| !kind.asks_for_itself()) {
-                let version = version_of(&program, &login).await;
+                // That of a wrapper such as npx says nothing.
+                let version =
+                    if itself.is_some() { version_of(&program, &login).await } else { None };
                 kind.shut_out_repository(version, &context, why, &mut wiring)?;
                 intro = Some(format!(
                     "{} starts without the repository's agent files, as {why}.",
                     kind.title()
+                ));
+            } else if kind.is_none() {
+                intro = Some(format!(
+                    "Workbay cannot keep {name} from the repository's agent files, and {why}."
                 ));
             }
         }

@@ -28,7 +28,9 @@ impl Engine {
         result.notes.extend(self.fetch(&repository, &git, targets.into_iter().collect()).await?);
         let list = methods::List { place: call.place, archived: false, changes: true };
         for workspace in self.clone().list(caller, list).await? {
-            let Some(changes) = workspace.changes.filter(|changes| changes.merged) else {
+            let Some(changes) =
+                workspace.changes.filter(|it| it.merged && workspace.host.is_none())
+            else {
                 continue;
             };
             let name = workspace.name;

@@ -30,7 +30,7 @@ use crate::{
 const NEARBY_ARCHIVES: &str = ".workbay-archives";
 
 impl Saved {
-    fn files(&self) -> PathBuf {
+    pub(crate) fn files(&self) -> PathBuf {
         self.store.join("files")
     }
 }
@@ -78,10 +78,13 @@ impl Engine {
         self.stop_runs(context.id(), |owner| !(owner.script.is_agent() && owner.is_caller(caller)))
             .await;
         let stale = self.model().context(context.id())?.workspace.notes;
-        let note = self.run_archive_script(&context).await;
+        let is_spared = self.model().runs.get(id).is_some_and(|runs| !runs.owners.is_empty());
+        let spared = is_spared.then(|| "The agent that asked is still running. Its folder is gone, so it must write nothing more.".to_owned());
+        let note = self.run_archive_script(&context).await.into_iter().chain(spared);
         let _worktrees = self.lock_worktrees(&context.repository.id).await;
         let archived = blocking(|| {
             let workspace = &context.workspace;
+            self.write_secret_files(context.id(), &[])?;
             let git = git.at(&workspace.git_dir)?;
             let (head, branch) = std::thread::scope(|scope| {
                 let found =

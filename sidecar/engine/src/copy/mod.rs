@@ -122,12 +122,22 @@ impl Context {
 }
 
 impl Engine {
+    fn secret_files_of_root(&self, context: &Context) -> Vec<PathBuf> {
+        let (model, repository) = (self.model(), &context.repository);
+        let root = model
+            .stored
+            .workspaces_of(&repository.id)
+            .filter(|it| it.path == repository.checkout());
+        root.flat_map(|it| it.secret_files.keys()).map(PathBuf::from).collect()
+    }
+
     /// Those that the workspace would get if it had none, outside caches.
     pub(crate) fn files_to_copy(&self, context: &Context) -> Result<Vec<PathBuf>> {
         let found = self.known_ignored.candidates(context.repository.checkout())?.without_caches();
         let nowhere = context.workspace.path.join(context.id());
         let mut files = found.select(&nowhere, &context.patterns()?).files;
-        files.retain(|path| path.to_str().is_some());
+        let secret = self.secret_files_of_root(context);
+        files.retain(|path| path.to_str().is_some() && !secret.contains(path));
         files.sort();
         Ok(files)
     }
@@ -143,9 +153,16 @@ impl Engine {
             return Ok(None);
         }
         let (root, workspace) = (context.repository.checkout(), &context.workspace.path);
+        // First, so that they are there for setup in place of the root's files of those names. A run
+        // says why, if they cannot be had.
+        _ = self.secrets_of(context).and_then(|it| self.write_secret_files(context.id(), &it));
         let found = found.map_or_else(|| self.known_ignored.candidates(root), Ok)?;
-        let Selection { folders, files: paths, names, mut notes } =
+        let Selection { folders, files: mut paths, mut names, mut notes } =
             found.select(workspace, &context.patterns()?);
+        let secret = self.secret_files_of_root(context);
+        [&mut paths, &mut names]
+            .into_iter()
+            .for_each(|all| all.retain(|path| !secret.contains(path)));
 
         // With the id, which no repository can know, so that nothing committed is in the way.
         let staging = workspace.join(format!("{STAGING}-{}", context.id()));

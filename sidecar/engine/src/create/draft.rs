@@ -121,7 +121,7 @@ impl Engine {
         Ok(forks)
     }
 
-    fn choose_name(
+    pub(crate) fn choose_name(
         &self,
         repository: &RepositoryRecord,
         branches: &Branches<'_>,
@@ -130,6 +130,7 @@ impl Engine {
         wanted_branch: Option<&str>,
     ) -> Result<String> {
         let existing: Vec<_> = self.model().stored.workspaces_of(&repository.id).cloned().collect();
+        let hosted: Vec<_> = self.model().hosted_of(&repository.id).map(|it| it.name).collect();
         let obstacle = |name: &str| {
             let taken =
                 |message: String, hint: String| Some(Error::new(ErrorKind::Taken, message, hint));
@@ -141,6 +142,14 @@ impl Engine {
                 taken(
                     format!("{} already has {which} workspace called {name}.", repository.name),
                     hint.into(),
+                )
+            } else if hosted.iter().any(|it| it == name) {
+                taken(
+                    format!(
+                        "{} already has a workspace called {name}, on a host.",
+                        repository.name
+                    ),
+                    "Pick another name.".into(),
                 )
             } else if wanted_branch.is_none()
                 && branches.local(name).or(branches.on_origin(name)).is_some()

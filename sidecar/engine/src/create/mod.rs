@@ -25,7 +25,10 @@ use crate::{
 };
 
 impl Engine {
-    pub async fn create(self, _: Caller, call: methods::Create) -> Result<Workspace> {
+    pub async fn create(self, caller: Caller, call: methods::Create) -> Result<Workspace> {
+        if let Some(host) = call.host.clone() {
+            return self.create_on(caller, &host, call).await;
+        }
         let (repository, dir) = self.locate_repository(&call.place)?;
         // `dir` gives the meaning of HEAD, and sparseness. Its hooks may be anyone's.
         let git = self.git_at(&repository, &dir).await?.without_hooks();

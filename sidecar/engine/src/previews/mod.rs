@@ -64,8 +64,8 @@ impl Engine {
 impl Model {
     /// It never changes, as none of the three names does.
     pub fn address(&self, context: &Context, key: &ScriptKey) -> Option<String> {
-        let labels =
-            [key.id(), &context.workspace.name, &context.repository.name].map(names::host_label);
+        let labels = [key.id(), &context.workspace.name, context.repository.known_as()]
+            .map(names::host_label);
         Some(format!("http://{}.localhost:{}", labels.join("."), self.proxy_port?))
     }
 

@@ -6,6 +6,27 @@ use workbay_protocol::{Run, RunStatus, ScriptKey};
 use crate::{Engine, model::Model, names::host_label, store::WorkspaceRecord};
 
 impl Model {
+    /// The host's own proxy knows the same name.
+    fn on_a_host(&self, name: &str) -> Option<Destination> {
+        let mut labels = name.rsplit('.');
+        let (repository, workspace) = labels.next().zip(labels.next())?;
+        let repository = self.stored.repositories.values().find(|it| it.name == repository)?;
+        let hosted = self
+            .mirror
+            .values()
+            .find(|it| it.repository == repository.id && it.workspace.name == workspace)?;
+        let proxy = self.links.get(&hosted.host).and_then(|link| link.open.as_ref()?.proxy);
+        let away = || {
+            let advice = "What runs there goes on. This page reloads by itself.".to_owned();
+            Destination::Away(Page {
+                title: format!("{} is disconnected", hosted.host),
+                advice,
+                ..Page::default()
+            })
+        };
+        Some(proxy.map_or_else(away, |(here, _)| Destination::Server(here)))
+    }
+
     /// The script is `None` where the workspace's settings have not been read, or lack it.
     fn named_by<'n>(
         &self,
@@ -16,9 +37,11 @@ impl Model {
         else {
             return None;
         };
-        let repository = self.stored.repositories.values().find(|it| it.name == repository)?;
-        let workspace =
-            self.stored.workspaces_of(&repository.id).find(|it| it.name == workspace)?;
+        let repositories =
+            self.stored.repositories.values().filter(|it| it.known_as() == repository);
+        let workspace = repositories
+            .flat_map(|it| self.stored.workspaces_of(&it.id))
+            .find(|it| it.name == workspace)?;
         let runs = self.runs.get(&workspace.id).into_iter().flat_map(|runs| runs.all());
         let runs = runs.filter(|run| run.script.is_run()).map(|run| &run.id);
         let defined =
@@ -32,7 +55,7 @@ impl Routes for Engine {
     fn find(&self, name: &str) -> Destination {
         let model = self.model();
         let Some((workspace, label, key)) = model.named_by(name) else {
-            return Destination::Unknown;
+            return model.on_a_host(name).unwrap_or(Destination::Unknown);
         };
         let (runs, is_archived) =
             (model.runs.get(&workspace.id), workspace.phase.saved().is_some());

@@ -118,7 +118,7 @@ impl Engine {
     }
 
     /// `all` means every run script and the check. Setup and agents are stopped only by name.
-    pub async fn stop(self, _: Caller, call: methods::Stop) -> Result<Vec<Run>> {
+    pub async fn stop(self, caller: Caller, call: methods::Stop) -> Result<Vec<Run>> {
         let context = self.locate(&call.place)?;
         if call.all {
             let is_meant =
@@ -126,6 +126,9 @@ impl Engine {
             return Ok(self.stop_runs(context.id(), is_meant).await);
         }
         let key = self.model().script_in_question(&context, call.script)?;
+        if key.is_agent() {
+            crate::trust::refuse_agent(caller, "stop an agent")?;
+        }
         Ok(self.stop_runs(context.id(), |owner| owner.script == key).await)
     }
 }

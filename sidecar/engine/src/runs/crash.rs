@@ -63,6 +63,7 @@ impl Driver {
                 port_holder = self.port_holder(&log);
             }
         }
+        self.remember_what_is_secret(&job.env);
         let exit = self.exit_with(reason, &job.env);
         Exit { code: ending.code, signal: ending.signal, port_holder, ..exit }
     }

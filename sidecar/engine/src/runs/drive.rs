@@ -11,8 +11,8 @@ use workbay_protocol::{
     Error, ErrorKind, Exit, ExitReason, Run, RunStatus, ScriptKey, SparedProcess,
 };
 
-use super::{Owner, Runs, launch::Launch, readiness::Lookouts, records};
-use crate::{Engine, model::Context};
+use super::{Owner, Redaction, Runs, launch::Launch, readiness::Lookouts, records};
+use crate::{Engine, blocking, model::Context, secrets};
 
 pub(super) struct Driver {
     pub engine: Engine,
@@ -136,6 +136,15 @@ impl Driver {
         login.problem.iter().for_each(|problem| self.console.say(problem));
         let (approved, is_setup) =
             (self.launch.plan.environment(), *self.key() == ScriptKey::Setup);
+        // They may have changed while it waited for its turn.
+        let now = self.engine.model().context(self.context.id())?;
+        let secrets = blocking(|| self.engine.secrets_of(&now))?;
+        let approved = &approved.clone().with_secrets(secrets);
+        self.console.hide(secrets::telltales(approved.secrets()));
+        let unwritten =
+            blocking(|| self.engine.write_secret_files(self.context.id(), approved.secrets()))?;
+        unwritten.iter().for_each(|line| self.console.say(line));
+        let now = self.engine.model().context(self.context.id())?;
         if is_setup && !approved.needs().is_empty() {
             self.change(|run| run.waiting_for = Some("toolchains".to_owned()));
             self.store();
@@ -144,11 +153,15 @@ impl Driver {
         let toolchains =
             self.engine.provide(id, approved, &login.env, &self.console, is_setup, stop).await;
         let toolchains = toolchains.map_err(|_| NoStart::Cancelled(ExitReason::Stopped, None))?;
-        let (mut job, notice) =
-            self.launch.plan.job(&login.env, &toolchains, self.engine.layout.keepers_lock())?;
+        let (mut job, notice) = self.launch.plan.job(
+            approved,
+            &login.env,
+            &toolchains,
+            self.engine.layout.keepers_lock(),
+        )?;
         notice.iter().for_each(|notice| self.console.say(notice));
         if self.launch.protects_changes {
-            job.env.extend([self.engine.take_safety_copy(&self.context).await?]);
+            job.env.extend([self.engine.take_safety_copy(&now).await?]);
             let model = self.engine.model();
             if model.run(self.context.id(), self.key()).is_some_and(|run| run.stopping) {
                 return Err(NoStart::Cancelled(ExitReason::Stopped, None));
@@ -167,13 +180,25 @@ impl Driver {
                 (RunStatus::Running, Some(process.pid()), None);
         });
         self.store();
+        self.remember_what_is_secret(&job.env);
         Ok((process, job, lookouts))
+    }
+
+    pub fn remember_what_is_secret(&self, env: &workbay_process::Environment) {
+        let now = blocking(|| Redaction::new(&self.context, env));
+        let mut model = self.engine.model();
+        let slot =
+            model.runs.get_mut(self.context.id()).and_then(|runs| runs.slots.get_mut(self.key()));
+        slot.into_iter().for_each(|slot| slot.redaction = slot.redaction.and(&now));
     }
 
     /// Returns how it ended, and its process if that has to be followed further.
     async fn supervise(&self, (mut process, job, lookouts): Started) -> (Exit, Leftovers) {
         let began = Instant::now();
         let (ending, interruption) = self.until_exit(&mut process, lookouts).await;
+        if !ending.leftovers {
+            self.console.flush();
+        }
         self.with_owner(|owner| owner.server = None);
         let reason = self.reason_for(&process, &ending, interruption);
         // A setup, or a script that succeeds, may have started a service on purpose.

@@ -66,7 +66,12 @@ impl Engine {
                 self.open_console(id, &run, launch.size.unwrap_or(model.terminal_size))?;
             launch.plan.notice().iter().chain(&launch.intro).for_each(|text| console.say(text));
             let runs = model.runs.entry(id.to_owned()).or_default();
-            let slot = Slot { run, console: Arc::downgrade(&console), refusal: None };
+            let slot = Slot {
+                run,
+                console: Arc::downgrade(&console),
+                refusal: None,
+                redaction: Default::default(),
+            };
             if let Some(old) = runs.slots.insert(key.clone(), slot) {
                 self.layout.log(id, &old.run.instance).remove();
             }

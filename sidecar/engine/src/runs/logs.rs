@@ -17,6 +17,9 @@ impl Engine {
     pub async fn logs(self, caller: Caller, call: methods::Logs) -> Result<Log> {
         let context = self.locate(&call.place)?;
         let key = self.model().script_in_question(&context, call.script)?;
+        if key.is_agent() {
+            crate::trust::refuse_agent(caller, "read an agent's terminal")?;
+        }
         let run = self.model().run(context.id(), &key).cloned();
         let run = run.ok_or_else(|| never_ran(&context.workspace.name, &key))?;
         let pattern = call.pattern.map(|it| RegexBuilder::new(&it).case_insensitive(true).build());
@@ -28,8 +31,13 @@ impl Engine {
                 "Put a backslash before each of ()[]{}*+? that is meant as it is.",
             )
         })?;
+        let then = self
+            .model()
+            .runs
+            .get(context.id())
+            .and_then(|it| Some(it.slots.get(&key)?.redaction.clone()));
         let redaction = match caller.agent {
-            true => Some(self.redaction_for(&context).await?),
+            true => Some(self.redaction_for(&context).await?.and(&then.unwrap_or_default())),
             false => None,
         };
 

@@ -28,7 +28,7 @@ use std::{
 
 use indexmap::IndexMap;
 pub(crate) use launch::Launch;
-pub(crate) use redaction::{MARK, is_a_secrets_name};
+pub(crate) use redaction::{MARK, Redaction, is_a_secrets_name};
 pub(crate) use refusals::held;
 use server::Server;
 pub(crate) use setup::{Arrival, Occasion};
@@ -59,6 +59,8 @@ struct Slot {
     console: Weak<Console>,
     /// Why it could not be started.
     refusal: Option<Error>,
+    /// What was secret while it ran, which may have changed by the time that its log is read.
+    redaction: Redaction,
 }
 
 /// A handle to the task of a run that has processes or is about to.
@@ -114,6 +116,11 @@ impl Runs {
 
     pub fn all(&self) -> impl Iterator<Item = &Run> {
         self.slots.values().map(|slot| &slot.run)
+    }
+
+    /// Those that may still be written to.
+    pub fn consoles(&self) -> Vec<Arc<Console>> {
+        self.slots.values().filter_map(|slot| slot.console.upgrade()).collect()
     }
 
     pub fn server_of(&self, script: &ScriptKey) -> Option<Server> {

@@ -66,7 +66,10 @@ impl Runs {
                 end(&mut run, lost());
             }
             let run = summary::with_summary(Run { background: false, stopping: false, ..run });
-            (run.script.clone(), Slot { run, console: Weak::new(), refusal: None })
+            (
+                run.script.clone(),
+                Slot { run, console: Weak::new(), refusal: None, redaction: Default::default() },
+            )
         });
         let toolchains = files::read_json(&layout.toolchains(workspace)).unwrap_or_default();
         (

@@ -10,7 +10,7 @@ use crate::model::Context;
 pub(crate) const MARK: &str = "[redacted]";
 /// A shorter value would be found in ordinary words.
 const SHORTEST_SECRET: usize = 6;
-const SECRET_NAME: &str = r"(?i:secret|token|passw(?:or)?d|passphrase|credential|[_-](?:key|pass|pwd|dsn|auth)\b|apikey|private_?key)";
+const SECRET_NAME: &str = r"(?i:secret|token|passw(?:or)?d|passphrase|credential|[_-](?:key|pass|pwd|dsn|auth)(?:\b|_)|apikey|private_?key)";
 
 /// Whatever is in the first group stays.
 static SHAPES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
@@ -32,13 +32,20 @@ pub(crate) fn is_a_secrets_name(name: &str) -> bool {
 }
 
 /// The values to take out, longest first.
+#[derive(Clone, Default)]
 pub(crate) struct Redaction(Vec<String>);
 
 impl Redaction {
     /// Those of the variables that have a secret's name, in `env` or the workspace's `.env` files,
     /// and the commands of overrides, which a shell repeats when it cannot run them.
     pub fn new(context: &Context, env: &Environment) -> Self {
-        let from_files = workbay_settings::dotenv_values(&context.workspace.path);
+        let from_files = workbay_settings::dotenv_values(
+            &context
+                .workspace
+                .phase
+                .saved()
+                .map_or(context.workspace.path.clone(), |it| it.files()),
+        );
         let variables = env.iter().chain(from_files.iter().map(|(name, value)| (name, value)));
         let secrets = variables.filter(|(name, _)| is_a_secrets_name(name)).map(|(_, it)| &**it);
         Self::of(secrets.chain(context.repository.overrides.commands()))
@@ -48,8 +55,13 @@ impl Redaction {
         let lines = values.flat_map(str::lines).map(str::trim);
         let mut lines: Vec<_> =
             lines.filter(|it| it.len() >= SHORTEST_SECRET).map(str::to_owned).collect();
-        lines.sort_by_key(|it| std::cmp::Reverse(it.len()));
+        lines.sort_by(|a, b| (b.len(), a).cmp(&(a.len(), b)));
+        lines.dedup();
         Self(lines)
+    }
+
+    pub fn and(&self, other: &Self) -> Self {
+        Self::of(self.0.iter().chain(&other.0).map(String::as_str))
     }
 
     /// For text that has been through [`without_private_keys`] before it was cut.
@@ -74,6 +86,16 @@ pub(super) fn without_private_keys(mut text: &str) -> String {
         Some(start..end.unwrap_or(text.len()))
     };
     let mut clean = String::new();
+    // A read may begin in the middle of one.
+    let first = text.find("PRIVATE KEY-----").map(|at| at + "PRIVATE KEY-----".len());
+    if let Some(end) = first.filter(|end| {
+        text[..*end]
+            .lines()
+            .last()
+            .is_some_and(|it| it.contains("-----END ") && !it.contains("-----BEGIN "))
+    }) {
+        (clean, text) = (MARK.to_owned(), &text[end..]);
+    }
     while let Some(key) = next_key(text) {
         clean.extend([&text[..key.start], MARK]);
         text = &text[key.end..];

@@ -105,7 +105,12 @@ impl Engine {
             records::end(&mut run, exit);
         }
         self.model().runs.entry(id.to_owned()).or_default().held_intro = intro;
-        let slot = Slot { run: summary::with_summary(run), console: Weak::new(), refusal };
+        let slot = Slot {
+            run: summary::with_summary(run),
+            console: Weak::new(),
+            refusal,
+            redaction: Default::default(),
+        };
         self.replace_slot(id, &ScriptKey::Setup, Some(slot));
     }
 

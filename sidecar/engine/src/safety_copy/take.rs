@@ -1,4 +1,7 @@
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use workbay_protocol::{IoContext, Result};
 
@@ -22,7 +25,9 @@ impl SafetyCopy<'_> {
         let (mut changed, mut ignored) = self.git.changed_and_ignored_paths()?;
         changed.sort();
         changed.dedup();
-        ignored.retain(|path| !is_cache(&self.live(path)));
+        let is_secret =
+            |path: &PathBuf| workspace.secret_files.keys().any(|name| path == Path::new(name));
+        ignored.retain(|path| !is_cache(&self.live(path)) && !is_secret(path));
         let (changed, deleted): (Vec<_>, Vec<_>) =
             changed.into_iter().partition(|path| files::exists(&self.live(path)));
         // A user who asks for a script wants its output made anew; one who restores wants it all back.
@@ -30,11 +35,15 @@ impl SafetyCopy<'_> {
             ignored.into_iter().partition(|path| workspace.restored || self.is_env_file(path));
         for file in changed.iter().chain(&ignored).flat_map(|path| files_of(&workspace.path, path))
         {
-            if !files::exists(&self.saved(&file)) {
+            if !files::exists(&self.saved(&file)) && !is_secret(&file) {
                 files::copy_entry(&self.live(&file), &self.saved(&file))?;
             }
         }
-        for file in linked.iter().flat_map(|path| files_of(&workspace.path, path)) {
+        for file in linked
+            .iter()
+            .flat_map(|path| files_of(&workspace.path, path))
+            .filter(|it| !is_secret(it))
+        {
             let link = self.folder.join(LINKS).join(&file);
             files::create_parent(&link)?;
             if fs::hard_link(self.live(&file), &link).is_err() {
@@ -64,7 +73,7 @@ impl SafetyCopy<'_> {
         files::write_json(&self.folder.join(MANIFEST), &manifest, Durability::Synced)
     }
 
-    fn is_env_file(&self, path: &std::path::Path) -> bool {
+    fn is_env_file(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default();
         name.as_encoded_bytes().starts_with(b".env") && !self.live(path).is_dir()
     }

@@ -56,6 +56,10 @@ impl Engine {
         let _alone = locks.prebuilt.lock().await;
         let (busy, context, copied) = match self.usable_prebuilt(repository, terms) {
             Some(context) if self.condition(&context, &start.commit)? != Condition::Stale => {
+                if !self.model().run(context.id(), &ScriptKey::Setup).is_some_and(|it| it.is_live())
+                {
+                    self.keep_if_touched(&context).await?;
+                }
                 return Ok(());
             }
             Some(context) => {
@@ -193,8 +197,9 @@ impl Engine {
         let named = resolved.variable_files.iter().flat_map(|it| &it.names).map(PathBuf::from);
         let stamps = blocking(|| Stamps::of(root, copied.iter().cloned().chain(named)));
         let variables = resolved.settings.variables.iter().map(|it| (&it.name, &it.value));
+        let secrets = blocking(|| self.fingerprint_of_secrets(context))?;
         let command = resolved.settings.setup.as_ref().map(|it| &it.command);
-        let inputs = (command, Vec::from_iter(variables), &resolved.ports, root, stamps);
+        let inputs = (command, Vec::from_iter(variables), &resolved.ports, root, stamps, secrets);
         let inputs = files::digest_of(&format!("{inputs:?}"));
         Ok(Build { commit: commit.to_owned(), inputs, copied, ..Build::default() })
     }

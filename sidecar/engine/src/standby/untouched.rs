@@ -131,6 +131,7 @@ fn look(git: &Session, context: &Context, build: &Build) -> Result<Look> {
         it.file_name().is_some_and(|name| name.to_string_lossy().starts_with(".env"))
     };
     ignored.retain(|it| !is_cache(&path.join(it)) && (!build.left_processes || is_env(it)));
+    ignored.retain(|it| workspace.secret_files.keys().all(|name| it.as_os_str() != name.as_str()));
     let is_clean = changed.is_empty()
         && ignored.iter().all(|it| build.copied.iter().any(|copy| copy.starts_with(it)))
         && build.copied.iter().all(|it| files::are_alike(&path.join(it), &root.join(it)));

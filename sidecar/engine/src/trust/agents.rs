@@ -4,7 +4,7 @@ use workbay_process::{Environment, program_command, script_shell};
 use workbay_protocol::{Result, ScriptKey};
 use workbay_settings::Source;
 
-use super::{ApprovedEnvironment, Plan, asked::Scope};
+use super::{ApprovedEnvironment, Plan, asked::Scope, named};
 use crate::{Engine, model::Context, runs};
 
 /// Those that name a program for an agent to start.
@@ -17,13 +17,26 @@ const FILES: [&str; 7] = [
     "opencode.json",
     "opencode.jsonc",
 ];
+const MAX_FILES: usize = 2000;
 const FOLDERS: [&str; 5] =
     [".claude/hooks", ".opencode/plugin", ".opencode/plugins", ".opencode/tool", ".opencode/tools"];
 
 pub(super) fn files_that_run(checkout: &dyn Source) -> Vec<String> {
-    let inside =
-        |folder| checkout.names_in(folder).into_iter().map(move |name| format!("{folder}/{name}"));
-    FILES.map(str::to_owned).into_iter().chain(FOLDERS.into_iter().flat_map(inside)).collect()
+    let texts = FILES.iter().filter_map(|name| checkout.file(name)?.text().ok());
+    let words = texts.map(|text| {
+        text.replace(['"', '\\', ',', '[', ']'], " ")
+            .replace("CLAUDE_PROJECT_DIR", "WORKBAY_WORKSPACE_PATH")
+    });
+    let mut found: Vec<_> = words.flat_map(|text| named::in_command(&text, "", checkout)).collect();
+    found.extend(FILES.map(str::to_owned));
+    let mut folders = Vec::from(FOLDERS.map(str::to_owned));
+    while let Some(folder) = folders.pop().filter(|_| found.len() < MAX_FILES) {
+        let names = checkout.names_in(&folder).into_iter().filter(|name| name != "node_modules");
+        let inside: Vec<_> = names.map(|name| format!("{folder}/{name}")).collect();
+        found.extend(inside.clone());
+        folders.extend(inside);
+    }
+    found
 }
 
 pub(crate) struct AgentPermit {

@@ -6,7 +6,7 @@ use workbay_process::{
     Environment,
     login::{ADDED_FOLDERS, SETTINGS_VARIABLES},
 };
-use workbay_protocol::{Result, ScriptKey, Variable};
+use workbay_protocol::{Result, ScriptKey, Secret, Variable};
 use workbay_settings::{Folder, Resolved, VariableFiles};
 use workbay_toolchain::{Needs, Provided};
 
@@ -15,10 +15,12 @@ use workbay_system::PATH_SEPARATOR;
 use super::{Clearance, asked::Scope};
 use crate::{Engine, model::Context, variables};
 
+#[derive(Clone)]
 pub(crate) struct ApprovedEnvironment {
     needs: Needs,
     files: Option<VariableFiles>,
     settings: Vec<Variable>,
+    secrets: Vec<Secret>,
     workspace: Environment,
     /// The workspace's, then the root's.
     pub(super) checkouts: [PathBuf; 2],
@@ -72,6 +74,7 @@ impl ApprovedEnvironment {
                     .filter(|_| !allows(Scope::VariableFiles))
                     .map_or(0, |files| files.names.len()),
             settings,
+            secrets: crate::blocking(|| engine.secrets_of(context))?,
             workspace,
             checkouts: [context.workspace.path.clone(), context.repository.checkout().to_owned()],
             territory: context.workspace.territory(),
@@ -86,6 +89,14 @@ impl ApprovedEnvironment {
 
     pub fn folder(&self) -> &Path {
         &self.checkouts[0]
+    }
+
+    pub fn with_secrets(self, secrets: Vec<Secret>) -> Self {
+        Self { secrets, ..self }
+    }
+
+    pub fn secrets(&self) -> &[Secret] {
+        &self.secrets
     }
 
     pub fn needs(&self) -> &Needs {
@@ -115,6 +126,11 @@ impl ApprovedEnvironment {
                 None => env.remove(&variable.name),
             };
         }
+        let variables = self.secrets.iter().filter(|it| !it.key.file);
+        env.extend(
+            variables
+                .map(|it| (it.key.name.clone(), String::from_utf8_lossy(&it.value).into_owned())),
+        );
         env.extend(self.workspace.clone());
         let is_ours =
             |name: &&String| login.get(*name) != env.get(*name) && !variables::is_prefixed(name);

@@ -139,14 +139,16 @@ impl Plan {
         (count > 0).then(|| format!("{count} {which} left out, {}.", self.environment.why_left_out))
     }
 
-    /// Also returns what its output should begin with.
+    /// `environment` is its own, with the secrets of this moment. Also returns what its output should
+    /// begin with.
     pub fn job(
         &self,
+        environment: &ApprovedEnvironment,
         login: &Environment,
         toolchains: &Provided,
         lock: PathBuf,
     ) -> Result<(Job, Option<String>)> {
-        let (env, missing) = self.environment.over(login, toolchains)?;
+        let (env, missing) = environment.over(login, toolchains)?;
         let mut job =
             self.environment.job(self.command.clone().unwrap_or_default(), login, env, lock)?;
         if let Some(cwd) = &self.cwd {

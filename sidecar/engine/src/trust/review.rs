@@ -118,7 +118,10 @@ impl Engine {
             repository: repository.name.clone(),
             root: repository.root.clone(),
             trusted,
-            pending: !trusted || has_held_setup || !held.is_empty(),
+            pending: !trusted
+                || has_held_setup
+                || !held.is_empty()
+                || caller.agent && !repository.proposed.is_empty(),
             digest: crate::files::digest_of(&format!("{text}{keys:?}")),
             question,
             introduction,

@@ -9,6 +9,7 @@ use tokio::sync::{Notify, oneshot, watch};
 use workbay_protocol::TerminalSize;
 
 use super::{
+    censor::Censor,
     log::{LogFile, LogWriter},
     plain::PlainText,
     screen::{Screen, usable},
@@ -39,6 +40,7 @@ pub(super) struct Output {
     pub screen: Screen,
     /// The terminal parser drops bytes when a character is split between two reads.
     decoder: encoding_rs::Decoder,
+    censor: Censor,
     writer: Option<LogWriter>,
     /// The last write to the log failed.
     is_log_behind: bool,
@@ -88,6 +90,7 @@ impl Console {
         let output = Output {
             screen,
             decoder,
+            censor: Censor::default(),
             writer,
             is_log_behind: false,
             lookout: None,
@@ -111,15 +114,32 @@ impl Console {
         self.output.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn write(&self, bytes: &[u8]) {
-        self.write_to(&mut self.output(), bytes);
+    /// From now on, none of them reaches the log, the screen or a viewer.
+    pub fn hide(&self, values: Vec<String>) {
+        self.output().censor.add(values);
     }
 
-    fn write_to(&self, output: &mut Output, bytes: &[u8]) {
+    pub(crate) fn write(&self, bytes: &[u8]) {
+        let mut output = self.output();
         let capacity = output.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default();
         let mut text = String::with_capacity(capacity);
         _ = output.decoder.decode_to_string(bytes, &mut text, false);
-        let bytes = text.as_bytes();
+        let clean = if output.censor.is_needed() {
+            output.censor.feed(text.as_bytes())
+        } else {
+            text.into_bytes()
+        };
+        self.write_to(&mut output, &clean);
+    }
+
+    /// For when the script has exited: lets out what might have been the start of a secret.
+    pub fn flush(&self) {
+        let mut output = self.output();
+        let rest = output.censor.finish();
+        self.write_to(&mut output, &rest);
+    }
+
+    fn write_to(&self, output: &mut Output, bytes: &[u8]) {
         if !bytes.is_empty() {
             output.is_log_behind =
                 output.writer.as_mut().is_some_and(|it| it.append(bytes).is_err());

@@ -15,7 +15,7 @@ use crate::Stream;
 /// macOS allows 104 bytes and Linux 108.
 const MAX_PATH: usize = 100;
 
-fn path(home: &Path) -> io::Result<PathBuf> {
+pub fn path(home: &Path) -> io::Result<PathBuf> {
     let (user, mut socket) = (getuid().as_raw(), home.join("run/sidecar.sock"));
     if socket.as_os_str().len() > MAX_PATH {
         let hash = format!("{:x}", Sha256::digest(home.as_os_str().as_encoded_bytes()));
@@ -33,7 +33,11 @@ fn path(home: &Path) -> io::Result<PathBuf> {
 
 /// `None` if no sidecar listens.
 pub async fn connect(home: &Path) -> io::Result<Option<Stream>> {
-    Ok(UnixStream::connect(path(home)?).await.ok().map(|stream| Box::new(stream) as Stream))
+    Ok(connect_at(&path(home)?).await.ok())
+}
+
+pub async fn connect_at(socket: &Path) -> io::Result<Stream> {
+    Ok(Box::new(UnixStream::connect(socket).await?))
 }
 
 pub struct Listener(UnixListener, PathBuf);

@@ -106,3 +106,12 @@ impl Drop for Listener {
         _ = fs::remove_file(&self.file);
     }
 }
+
+/// ssh can forward no named pipe, so Windows is no host and has none.
+pub fn path(_home: &Path) -> io::Result<std::path::PathBuf> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub async fn connect_at(_socket: &Path) -> io::Result<Stream> {
+    Err(io::ErrorKind::Unsupported.into())
+}

@@ -21,7 +21,21 @@ pub fn first_line(text: &str) -> String {
 }
 
 pub fn run(run: &Run) -> String {
-    format!("{}: {}", run.id, run.summary)
+    format!("{}: {}", id(run), run.summary)
+}
+
+/// As commands take it.
+fn id(run: &Run) -> String {
+    if run.script.is_agent() { run.script.clone().into() } else { run.id.clone() }
+}
+
+fn name(workspace: &Workspace) -> String {
+    let host = workspace.host.as_ref().map(|host| format!("on {}", host.name));
+    workspace
+        .alias
+        .iter()
+        .chain(&host)
+        .fold(workspace.name.clone(), |name, more| format!("{name} ({more})"))
 }
 
 pub fn stopped(runs: &[Run]) -> String {
@@ -33,7 +47,10 @@ pub fn stopped(runs: &[Run]) -> String {
 
 pub fn archived(workspace: &Workspace) -> String {
     let notes: String = workspace.notes.iter().map(|note| format!("note: {note}\n")).collect();
-    format!("{notes}Archived {0}. `workbay restore {0}` brings it back.\n", workspace.name)
+    format!(
+        "{notes}Archived {0}. `workbay restore {0}` brings it back.\n",
+        workspace.alias.as_ref().unwrap_or(&workspace.name)
+    )
 }
 
 pub fn diagnostic(diagnostic: &Diagnostic) -> String {
@@ -46,6 +63,9 @@ fn branch(workspace: &Workspace) -> String {
 }
 
 fn condition(workspace: &Workspace) -> Option<String> {
+    if let Some(host) = workspace.host.as_ref().filter(|host| !host.connected) {
+        return Some(if host.problem.is_some() { "disconnected" } else { "connecting" }.to_owned());
+    }
     match (workspace.activity, workspace.state) {
         (Some(activity), _) => Some(format!("being {}", activity.verb())),
         (None, WorkspaceState::Archived) => Some(
@@ -82,7 +102,7 @@ pub fn list(workspaces: &[Workspace]) -> String {
         };
         let port = workspace.port.map_or("-".to_owned(), |port| port.to_string());
         vec![
-            workspace.name.clone(),
+            name(workspace),
             branch(workspace),
             port,
             workspace.changes.as_ref().map(|it| it.summary.clone()).unwrap_or_default(),
@@ -110,6 +130,12 @@ pub fn workspace(workspace: &Workspace) -> String {
     let row = |label: &str, value: String| vec![format!("  {label}"), value];
     let mut rows =
         vec![row("path", workspace.path.display().to_string()), row("branch", branch(workspace))];
+    if let Some(host) = &workspace.host {
+        rows.push(row(
+            "host",
+            host.problem.clone().filter(|_| !host.connected).unwrap_or(host.name.clone()),
+        ));
+    }
     rows.extend(workspace.port.map(|port| row("ports", format!("{port}-{}", port + 9))));
     rows.extend(condition(workspace).map(|condition| row("state", condition)));
     if workspace.state == WorkspaceState::Active {
@@ -125,7 +151,7 @@ pub fn workspace(workspace: &Workspace) -> String {
         }
         let runs = workspace.setup.iter().chain(&workspace.runs).chain(&workspace.check);
         let runs = runs.chain(workspace.agents.iter().filter(|run| run.is_live()));
-        rows.extend(runs.map(|run| row(&run.id, run.summary.clone())));
+        rows.extend(runs.map(|run| row(&id(run), run.summary.clone())));
         let idle = workspace
             .scripts
             .iter()

@@ -195,8 +195,14 @@ impl Tools {
     #[tool]
     async fn workspace_create(&self, Parameters(asked): Parameters<Create>) -> CallToolResult {
         let start = StartPoint { from: asked.from, branch: asked.branch, pr: None };
-        let create =
-            |place| methods::Create { place, title: asked.name, start, size: None, prepared: None };
+        let create = |place| methods::Create {
+            place,
+            title: asked.name,
+            start,
+            size: None,
+            prepared: None,
+            host: None,
+        };
         let made = async { self.0.open(None).await?.ask(create).await };
         result(made.await.map(|it| (render::workspace(&it), true)))
     }
@@ -235,7 +241,7 @@ impl Tools {
             .ask(|place| methods::Logs { place, script, lines: Some(lines), pattern, since })
             .await?;
         // What a search has passed over is still unread.
-        if is_news || !is_search {
+        if !is_search {
             self.0.remember(&call, &log);
         }
         Ok((wording::log(&log, is_news, is_search), true))

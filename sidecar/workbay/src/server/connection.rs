@@ -5,17 +5,20 @@ use std::{
     time::Duration,
 };
 
-use tokio::task::{JoinSet, block_in_place};
+use tokio::{
+    sync::mpsc,
+    task::{JoinSet, block_in_place},
+};
 use tower_lsp_server::{
     Client, LspService, LspServiceBuilder, Server, jsonrpc, ls_types::notification::Notification,
 };
-use workbay_engine::{Attachment, Engine};
+use workbay_engine::{Attachment, Engine, Routed};
 use workbay_protocol::{
     Caller, Error, ErrorKind, Result,
-    methods::{self, Event, Input, Method},
+    methods::{self, Event, Input, Method, View},
 };
 
-use super::{Sidecar, language::Documents};
+use super::{Sidecar, far_terminal::FarTerminal, language::Documents};
 
 /// tower-lsp's default of four would let a few waits block a Stop.
 const CALLS_AT_ONCE: usize = 1024;
@@ -49,6 +52,7 @@ struct Streams {
     state: JoinSet<()>,
     output: JoinSet<()>,
     attachment: Option<Arc<Attachment>>,
+    far_input: Option<mpsc::UnboundedSender<Input>>,
 }
 
 enum EventNotification {}
@@ -91,6 +95,14 @@ pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: workbay_system::Stream,
         .engine(Engine::logs)
         .engine(Engine::agents)
         .engine(Engine::start_agent)
+        .engine(Engine::list_secrets)
+        .engine(Engine::set_secret)
+        .engine(Engine::organisation)
+        .engine(Engine::list_hosts)
+        .engine(Engine::add_host)
+        .engine(Engine::remove_host)
+        .engine(Engine::fetch_back)
+        .engine(Engine::host_repository)
         .engine(Engine::usage)
         .engine(Engine::find_preview)
         .session(Connection::subscribe)
@@ -120,8 +132,12 @@ impl Routes {
     where
         F: Future<Output = Result<M::Output>> + Send + 'static,
     {
-        self.session(move |connection, params| {
-            call(connection.0.sidecar.engine.clone(), connection.caller(), params)
+        self.session(move |connection, params| async move {
+            let (engine, caller) = (connection.0.sidecar.engine.clone(), connection.caller());
+            match engine.route(caller, params).await {
+                Routed::Here(params) => call(engine, caller, params).await,
+                Routed::Answered(answer) => answer,
+            }
         })
     }
 
@@ -177,7 +193,31 @@ impl Connection {
         Ok(())
     }
 
+    async fn attach_on_host(self, host: String, call: methods::Attach) -> Result<()> {
+        let (engine, caller, client) =
+            (self.0.sidecar.engine.clone(), self.caller(), self.0.client.clone());
+        let attached = engine.attach_on_host(caller, call.clone()).await?;
+        if let (View::Terminal { stay: true, .. }, Some(workspace), Some(script)) =
+            (call.view, call.place.workspace.clone(), call.script.clone())
+        {
+            self.0.sidecar.tabs.send_modify(|tabs| {
+                _ = tabs.insert(self.0.pid, methods::Viewed { workspace, script })
+            });
+        }
+        let ((far_input, inputs), mut streams) = (mpsc::unbounded_channel(), self.streams());
+        (streams.output, streams.attachment, streams.far_input) =
+            (JoinSet::new(), None, Some(far_input));
+        streams.output.spawn(async move {
+            let send = |event| client.send_notification::<EventNotification>(event);
+            FarTerminal { engine, caller, host, call }.stream(attached, inputs, send).await;
+        });
+        Ok(())
+    }
+
     async fn attach(self, call: methods::Attach) -> Result<()> {
+        if let Some(host) = self.0.sidecar.engine.host_of(&call.place) {
+            return self.attach_on_host(host, call).await;
+        }
         let attachment = Arc::new(self.0.sidecar.engine.attach(self.caller(), call)?);
         self.0
             .sidecar
@@ -200,7 +240,9 @@ impl Connection {
 
     /// Acts before it returns its future, which keeps keystrokes in order.
     fn input(&self, input: Input) -> std::future::Ready<()> {
-        self.streams().attachment.iter().for_each(|attachment| attachment.input(input.clone()));
+        let streams = self.streams();
+        streams.attachment.iter().for_each(|attachment| attachment.input(input.clone()));
+        streams.far_input.iter().for_each(|far| _ = far.send(input.clone()));
         std::future::ready(())
     }
 
@@ -212,6 +254,7 @@ impl Connection {
             home: sidecar.home.dir.clone(),
             clients: *sidecar.clients.borrow(),
             runs: sidecar.engine.live_runs() as u32,
+            proxy_port: sidecar.engine.proxy_port(),
         })
     }
 

@@ -1,6 +1,7 @@
 //! The sidecar: one process for each home, which owns the engine and serves any number of clients.
 
 mod connection;
+mod far_terminal;
 mod language;
 mod logging;
 
@@ -38,15 +39,16 @@ struct Sidecar {
 /// Tells the client that started it of a failure on standard output, or ends a line there when ready.
 pub fn main() -> ExitCode {
     daemon::detach();
+    let target = std::env::var("WORKBAY_TARGET").ok();
     // SAFETY: no thread has been started yet.
     unsafe { workbay_process::login::forget_the_client() };
-    let Err(error) = run() else { return ExitCode::SUCCESS };
+    let Err(error) = run(target) else { return ExitCode::SUCCESS };
     tracing::error!(%error, "the sidecar cannot run");
     _ = serde_json::to_writer(std::io::stdout(), &error);
     ExitCode::FAILURE
 }
 
-fn run() -> Result<()> {
+fn run(target: Option<String>) -> Result<()> {
     let home = Home::locate()?;
     let path = home.lock();
     let mut lock = File::options()
@@ -63,15 +65,15 @@ fn run() -> Result<()> {
     logging::start(&home);
 
     let runtime = tokio::runtime::Runtime::new().context("start threads in", &home.dir)?;
-    let served = runtime.block_on(serve(home));
+    let served = runtime.block_on(serve(home, target));
     runtime.shutdown_timeout(Duration::from_secs(1));
     served
 }
 
-async fn serve(home: Home) -> Result<()> {
+async fn serve(home: Home, target: Option<String>) -> Result<()> {
     let mut listener = Listener::bind(&home.dir).context("listen in", &home.dir)?;
     let mut terminated = Terminated::listen().context("handle signals in", &home.dir)?;
-    let engine = Engine::open(home.dir.clone(), home.workspaces.clone()).await?;
+    let engine = Engine::open(home.dir.clone(), home.workspaces.clone(), target.as_deref()).await?;
     let greeting = workbay_client::greeting_of(&std::env::current_exe().unwrap_or_default());
     tracing::info!(pid = std::process::id(), version = greeting.version, "ready");
     _ = writeln!(std::io::stdout());
@@ -135,7 +137,7 @@ impl Sidecar {
                 tokio::time::sleep(Duration::from_secs(seconds.max(1))).await;
             };
             tokio::select! {
-                () = unused => if self.engine.is_idle() { return },
+                () = unused => if self.engine.is_idle() && !self.engine.has_runs_on_hosts() { return },
                 _ = clients.changed() => {}
             }
         }

@@ -64,17 +64,27 @@ impl Hook {
 /// A name that is used again leads to the same workspace, as it does with Claude Code's own.
 async fn create(cli: &Cli, Creation { cwd, name }: Creation) -> Result<()> {
     let place = |workspace| Place { dir: cwd.clone(), workspace };
+    // As Claude Code names its own, which tells them from the user's.
+    let branch = Some(format!("worktree-{name}"));
     let by_id = |it: &Workspace| place(Some(it.id.clone()));
     let all =
         cli.call(methods::List { place: place(None), archived: true, changes: false }).await?;
     let workspace =
-        match all.into_iter().find(|it| it.title == name && it.kind == WorkspaceKind::Managed) {
+        match all.into_iter().find(|it| it.branch == branch && it.kind != WorkspaceKind::Root) {
             Some(it) if it.state == WorkspaceState::Active => it,
             Some(it) => cli.call(methods::Restore { place: by_id(&it), size: None }).await?,
             None => {
-                let (place, title, start) = (place(None), Some(name), Default::default());
-                cli.call(methods::Create { place, title, start, size: None, prepared: None })
-                    .await?
+                let (place, title) = (place(None), Some(name));
+                let start = methods::StartPoint { branch, ..Default::default() };
+                cli.call(methods::Create {
+                    place,
+                    title,
+                    start,
+                    size: None,
+                    prepared: None,
+                    host: None,
+                })
+                .await?
             }
         };
     if workspace.setup.as_ref().is_some_and(Run::is_live) {
@@ -83,6 +93,7 @@ async fn create(cli: &Cli, Creation { cwd, name }: Creation) -> Result<()> {
     }
     // A setup that has failed leaves a workspace in which the agent can find out why.
     let now = cli.call(methods::Get { place: by_id(&workspace), changes: false }).await?;
+    now.setup.iter().filter(|it| it.exit.is_some()).for_each(|it| cli.explain_failure(it));
     cli.out.note(&render::workspace(&now));
     output::write(&format!("{}\n", now.path.display()));
     Ok(())

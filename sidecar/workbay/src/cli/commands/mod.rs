@@ -2,16 +2,19 @@ mod agent;
 mod archive;
 mod environment;
 mod hook;
+mod host;
 mod import;
 mod init;
 mod logs;
 mod new;
 mod open;
 mod run;
+mod secret;
 mod settings;
 mod sidecar;
 mod standby;
 mod trust;
+mod up;
 
 use clap::Subcommand;
 use workbay_client::Home;
@@ -89,6 +92,18 @@ pub enum Command {
     /// Make Claude Code's worktrees Workbay's workspaces
     #[command(subcommand)]
     Hook(hook::Hook),
+    /// Store variables and files that scripts get, and that no log shows
+    #[command(subcommand)]
+    Secret(secret::Secret),
+    /// Other machines that workspaces can be made on
+    #[command(subcommand)]
+    Host(host::Host),
+    #[command(name = workbay_engine::HOST_ARGUMENT, hide = true)]
+    GreetAsHost,
+    /// Bring the commits of a workspace on a host to this machine
+    Fetch,
+    /// Set up this checkout and start its default script, as in a sandbox or a CI job
+    Up(up::Up),
     /// Print the environment that scripts get
     Env,
     /// Run a program in the workspace's environment
@@ -151,6 +166,14 @@ impl Command {
             Self::Agent(command) => return command.run(cli).await,
             Self::Mcp(command) => command.run(cli).await?,
             Self::Hook(command) => command.run(cli).await?,
+            Self::Secret(command) => command.run(cli).await?,
+            Self::Host(command) => command.run(cli).await?,
+            Self::GreetAsHost => host::greet(cli).await?,
+            Self::Fetch => {
+                let name = cli.call(methods::FetchBack { workspace: place }).await?;
+                cli.out.print(&name, |name| format!("Its commits are here, as {name}."));
+            }
+            Self::Up(command) => return command.run(cli).await,
             Self::Env => environment::print(cli).await?,
             Self::Exec(command) => command.run(cli).await?,
             Self::Sidecar(command) => command.run(cli).await?,

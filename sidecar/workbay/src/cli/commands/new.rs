@@ -21,6 +21,9 @@ pub struct New {
     /// Check out this pull request or merge request
     #[arg(long, value_name = "N", conflicts_with = "from")]
     pr: Option<u32>,
+    /// Make it on this host [default: this machine]
+    #[arg(long, value_name = "HOST")]
+    on: Option<String>,
     /// Wait for setup to end
     #[arg(long)]
     wait: bool,
@@ -40,6 +43,7 @@ impl New {
                 start,
                 size,
                 prepared: None,
+                host: self.on,
             }))
             .await?;
         cli.follow_setup(workspace, self.wait).await

@@ -1,0 +1,7 @@
+//! Secrets at rest: files that age has encrypted, and the user's key to them.
+
+mod key;
+mod vault;
+
+pub use key::Key;
+pub use vault::{Stored, Vault};
