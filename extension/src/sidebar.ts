@@ -4,19 +4,32 @@ import type { Row } from "./rows";
 import { repositoryRow } from "./sidebarRows";
 import type { Sidecar } from "./sidecar";
 
+/** VS Code draws a first change at once, and any that follows it only 200 ms later. */
+const GATHER_MS = 15;
+
+const keysOf = (rows: Row[]): string =>
+  JSON.stringify(rows.map(({ item }) => item.id ?? item.label));
+
 export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly meter: Meter;
   private readonly listener: vscode.Disposable;
   readonly view: vscode.TreeView<Row>;
+  private top: Row[] = [];
+  /** The children that VS Code has been given. It knows a row by its object. */
+  private readonly shown = new WeakMap<Row, Row[]>();
+  private timer?: NodeJS.Timeout;
 
   constructor(private readonly sidecar: Sidecar) {
-    const redraw = (): void => {
-      this.changed.fire();
+    const redrawSoon = (): void => {
+      this.timer ??= setTimeout(() => {
+        this.timer = undefined;
+        this.redraw();
+      }, GATHER_MS);
     };
-    this.listener = sidecar.onDidChange(redraw);
-    this.meter = new Meter(sidecar, () => this.view.visible, redraw);
+    this.listener = sidecar.onDidChange(redrawSoon);
+    this.meter = new Meter(sidecar, () => this.view.visible, redrawSoon);
     this.view = vscode.window.createTreeView("workbay.workspaces", { treeDataProvider: this });
   }
 
@@ -25,13 +38,39 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   }
 
   getChildren(row?: Row): Row[] {
+    if (!row) return this.top;
+    const children = row.children?.() ?? [];
+    this.shown.set(row, children);
+    return children;
+  }
+
+  /** Only the rows that differ, as each one that is redrawn costs a round trip to the window. */
+  private redraw(): void {
     const { repositories, current } = this.sidecar.state;
-    return row
-      ? (row.children?.() ?? [])
-      : repositories.map((r) => repositoryRow(r, current, this.meter));
+    const latest = repositories.map((it) => repositoryRow(it, current, this.meter));
+    if (keysOf(latest) === keysOf(this.top)) {
+      const stale = this.update(this.top, latest);
+      if (stale.length > 0) this.changed.fire(stale);
+    } else {
+      this.top = latest;
+      this.changed.fire(undefined);
+    }
+  }
+
+  /** Makes each of `rows` like its twin in `latest`, and returns those that have to be redrawn. */
+  private update(rows: Row[], latest: Row[]): Row[] {
+    return rows.flatMap((row, index) => {
+      const [before, children] = [JSON.stringify(row.item), this.shown.get(row)];
+      Object.assign(row, latest[index]);
+      if (JSON.stringify(row.item) !== before) return [row];
+      if (!children) return [];
+      const now = row.children?.() ?? [];
+      return keysOf(now) === keysOf(children) ? this.update(children, now) : [row];
+    });
   }
 
   dispose(): void {
+    clearTimeout(this.timer);
     for (const part of [this.view, this.meter, this.listener, this.changed]) part.dispose();
   }
 }

@@ -39,7 +39,8 @@ export function packageExtension() {
     renameSync(join(extension, "bin", "new"), join(extension, "bin", to));
   }
   const bundle = ["--bundle", "--platform=node", "--external:vscode", "--log-level=warning"];
-  run(tool("esbuild"), ["src/extension.ts", "--outfile=out/extension.js", ...bundle], {
+  bundle.push("--external:./languageClient.js", "--supported:dynamic-import=false");
+  run(tool("esbuild"), ["src/extension.ts", "src/languageClient.ts", "--outdir=out", ...bundle], {
     cwd: extension,
   });
   mkdirSync(join(root, "dist"), { recursive: true });

@@ -197,3 +197,30 @@ test("`up` sets up the checkout for its target and starts it", async (t) => {
   write(box.home, { "config.toml": `target = "cloud"` });
   assert.equal((await box.json("env")).WORKBAY_TARGET, "cloud");
 });
+
+test("a create overwrites no branch there, and only the true default branch is trusted", async (t) => {
+  const { box } = await withHost(t, { [OWN]: `scripts.setup = "true"` });
+  box.shell(box.root, "git update-ref refs/remotes/origin/develop HEAD; git branch develop");
+  box.git(box.root, "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/develop");
+  const { path } = await box.json("new", "one", "--on", "far", "--wait");
+  box.git(path, "switch", "-qc", "develop");
+  const work = box.commit(path, { "b.txt": "made there" });
+  box.commit(box.root, { [OWN]: `scripts.setup = "touch made.db"` });
+  assert.equal((await box.json("new", "--branch", "main", "--on", "far")).setup.status, "held");
+  assert.equal(box.git(path, "rev-parse", "develop"), work);
+});
+
+test("a host that has no workspace left still loses a secret that is removed", async (t) => {
+  const { box, host } = await withHost(t);
+  await setSecret(box, "hush", "TOKEN");
+  await box.json("new", "one", "--on", "far");
+  await box.json("archive", "one");
+  await box.json("delete", "one", "--yes");
+  const hosted = join(host.home, ".workbay/hosted");
+  const options = { cwd: join(hosted, fs.readdirSync(hosted)[0]), env: host.env };
+  const isThere = async () => /TOKEN/.test((await box.run(["secret", "list"], options)).stdout);
+  assert.ok(await isThere());
+  await box.json("sidecar", "stop");
+  await box.json("secret", "remove", "TOKEN");
+  await until(async () => !(await isThere()));
+});

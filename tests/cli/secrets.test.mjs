@@ -170,3 +170,16 @@ test("a team shares one file, and a member who is removed can no longer open it"
   await bob.json("secret", "org", "--leave");
   assert.equal(await valueOf(bob, "A"), "");
 });
+
+test("a file of the user's own is never taken over, and none is written where git would commit it", async (t) => {
+  const box = new Sandbox(t);
+  await box.trustedRepository({ ".gitignore": ".env\n!key.json", [OWN]: `scripts.check = "true"` });
+  write(box.root, { ".env": "A=mine\n" });
+  for (const name of [".env", "key.json"]) await setSecret(box, "A=mine\n", name, "--file");
+  assert.match(
+    (await box.json("check")).exit.logTail,
+    /key.json is not written, as git would commit it/,
+  );
+  await box.json("secret", "remove", ".env", "--file");
+  assert.deepEqual([read(box.root, ".env"), exists(box.root, "key.json")], ["A=mine\n", false]);
+});

@@ -193,6 +193,7 @@ pub(crate) fn new_repository(stored: &Stored, common_dir: &Path, root: &Path) ->
         last_used: None,
         spare: None,
         hosted_as: None,
+        sent_to: Default::default(),
     }
 }
 

@@ -63,6 +63,9 @@ pub(crate) struct RepositoryRecord {
     pub spare: Option<PathBuf>,
     /// On a host, the name that it has where it comes from.
     pub hosted_as: Option<String>,
+    /// The hosts that have its secrets, and so have to hear of changes.
+    #[serde(default)]
+    pub sent_to: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

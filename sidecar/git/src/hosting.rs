@@ -20,6 +20,12 @@ impl Session {
         self.run(&["config", "receive.shallowUpdate", "true"]).map(drop)
     }
 
+    /// The default branch is kept as a remote's, so that sending it again overwrites no one's commits.
+    pub fn name_default_branch(&self, name: &str) -> Result<()> {
+        let target = format!("refs/remotes/origin/{name}");
+        self.run(&["symbolic-ref", "refs/remotes/origin/HEAD", &target]).map(drop)
+    }
+
     fn reaching(&self, far: &Far) -> Self {
         let mut session = self.clone().without_hooks();
         session.paths.extend([
@@ -48,6 +54,17 @@ impl Session {
 }
 
 impl Repository {
+    /// Whether git would leave a file at `path` out of every commit.
+    pub fn ignores(&self, path: &str) -> Result<bool> {
+        let index = self.0.index_or_empty().map_err(|error| self.failed(error))?;
+        let mut rules = self
+            .0
+            .excludes(&index, None, Default::default())
+            .map_err(|error| self.failed(error))?;
+        Ok(index.entry_by_path(path.into()).is_none()
+            && rules.at_entry(path, None).is_ok_and(|it| it.is_excluded()))
+    }
+
     pub fn object_format(&self) -> String {
         self.0.object_hash().to_string()
     }

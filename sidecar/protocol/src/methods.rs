@@ -125,7 +125,7 @@ methods! {
     /// Returns the name that the workspace's branch then has here.
     "host/fetch": FetchBack { workspace: Place } -> String;
     /// From one sidecar to its host's. Returns where that keeps the repository.
-    "host/repository": HostRepository { hosting: Hosting } -> PathBuf;
+    "host/repository": HostRepository { hosting: Hosting, default_branch: Option<String> } -> PathBuf;
 
     "agent/list": ListAgents {} -> Vec<Agent>;
     /// One that is running is returned as it is.

@@ -8,7 +8,7 @@ use super::*;
 fn settings_of(text: &str) -> Resolved {
     let mut files = Files::default();
     files.insert(OWN_FILE, File::new(None, Ok(text.into())));
-    resolve(&Overrides::default(), &files, Machine::THIS)
+    resolve(&Overrides::default(), &files, Machine::LOCAL)
 }
 
 fn suggested(files: &[(&str, &str)], ignored: &[&str], settings: &str) -> Vec<Suggestion> {
@@ -278,7 +278,7 @@ fn nothing_personal_reaches_the_shared_file_and_nothing_in_it_is_replaced() {
         layers
             .iter()
             .for_each(|(name, text)| files.insert(name, File::new(None, Ok((*text).into()))));
-        let resolved = resolve(&Overrides::default(), &files, Machine::THIS);
+        let resolved = resolve(&Overrides::default(), &files, Machine::LOCAL);
         let mut all = suggest(&project, &resolved);
         all.retain(|it| it.kind != SuggestionKind::Copy || layers.len() > 1);
         with_suggestions("", &resolved, &all).unwrap()

@@ -44,24 +44,19 @@ impl Engine {
 
         // There, all but the default branch is someone's unmerged work, whose scripts are held.
         let default = branches.default_branch(repository.branch().as_deref());
-        let tip = default
-            .as_ref()
-            .map(|it| blocking(|| branches.newer_of_local_and_remote(it)))
-            .transpose()?;
-        let mut sent: Vec<_> = tip
-            .into_iter()
-            .zip(default)
-            .map(|((tip, ..), name)| (tip, format!("refs/heads/{name}")))
-            .collect();
-        let from = sent
-            .first()
-            .filter(|(tip, _)| *tip == start.commit)
-            .map(|(_, name)| name["refs/heads/".len()..].to_owned());
-        sent.extend(
-            from.is_none()
-                .then(|| (start.commit.clone(), format!("refs/remotes/sent/{}", start.commit))),
-        );
-        let far = self.inform(&open, &repository).await?;
+        let (mut sent, mut from) = (Vec::new(), None);
+        if let Some(name) = &default {
+            let (tip, ..) = blocking(|| branches.newer_of_local_and_remote(name))?;
+            from = (tip == start.commit).then(|| format!("origin/{name}"));
+            sent.push((tip, format!("refs/remotes/origin/{name}")));
+        }
+        if from.is_none() {
+            sent.push((start.commit.clone(), format!("refs/remotes/sent/{}", start.commit)));
+        }
+        self.save(|stored| {
+            Ok(stored.repositories[&repository.id].sent_to.insert(host.to_owned()))
+        })?;
+        let far = self.inform(&open, &repository, default).await?;
         blocking(|| git.send(&open.ssh.git(&far), &sent))?;
 
         let create = methods::Create {
@@ -103,7 +98,7 @@ impl Engine {
             )
         })?;
         let (far, git) = (
-            self.inform(&open, &repository).await?,
+            self.inform(&open, &repository, None).await?,
             self.git_at(&repository, &repository.root).await?,
         );
         let name = format!("{}/{branch}", hosted.host);

@@ -101,7 +101,10 @@ impl Engine {
         }
         let open = self.reach(host).await?;
         if STARTING.contains(&method) {
-            self.inform(&open, repository).await?;
+            self.save(|stored| {
+                Ok(stored.repositories[&repository.id].sent_to.insert(host.clone()))
+            })?;
+            self.inform(&open, repository, None).await?;
         }
         let answer = match caller.agent {
             true => open.connect(caller).await?.0.call_by_name(method, params).await,
@@ -141,20 +144,27 @@ impl Engine {
         &self,
         open: &Open,
         repository: &RepositoryRecord,
+        default_branch: Option<String>,
     ) -> Result<PathBuf> {
         let mut told = open.told.lock().await;
         let now = self.model().stored.repositories.get(&repository.id).cloned();
         let hosting = blocking(|| self.hosting(now.as_ref().unwrap_or(repository)))?;
-        if let Some((_, path)) = told.get(&repository.id).filter(|(then, _)| *then == hosting) {
+        if let Some((_, path)) = told
+            .get(&repository.id)
+            .filter(|(then, _)| *then == hosting && default_branch.is_none())
+        {
             return Ok(path.clone());
         }
-        let path = open.client.call(methods::HostRepository { hosting: hosting.clone() }).await;
+        let path = open
+            .client
+            .call(methods::HostRepository { hosting: hosting.clone(), default_branch })
+            .await;
         let path = path.map_err(|error| open.explain(error))?;
         told.insert(repository.id.clone(), (hosting, path.clone()));
         Ok(path)
     }
 
-    fn hosting(&self, repository: &RepositoryRecord) -> Result<Hosting> {
+    pub(super) fn hosting(&self, repository: &RepositoryRecord) -> Result<Hosting> {
         let (root, git) =
             (Folder(repository.checkout()), workbay_git::Repository::open(repository.checkout())?);
         let names: Vec<_> = workbay_settings::file_names().collect();
@@ -174,18 +184,21 @@ impl Engine {
         })
     }
 
-    /// In the background, those that are connected.
+    /// In the background. One that is not connected is told when it is.
     pub(crate) fn inform_hosts(&self) {
-        let model = self.model();
-        let pairs: std::collections::BTreeSet<_> =
-            model.mirror.values().map(|it| (&it.host, &it.repository)).collect();
-        for (host, repository) in pairs {
-            let open = model.links.get(host).and_then(|link| link.open.clone());
-            if let Some((open, repository)) =
-                open.zip(model.stored.repositories.get(repository).cloned())
-            {
-                let engine = self.clone();
-                tokio::spawn(async move { engine.inform(&open, &repository).await });
+        let repositories: Vec<_> = self.model().stored.repositories.values().cloned().collect();
+        for repository in repositories {
+            for host in &repository.sent_to {
+                let open = self.model().links.get(host).and_then(|link| link.open.clone());
+                let (engine, repository) = (self.clone(), repository.clone());
+                match open {
+                    Some(open) => {
+                        _ = tokio::spawn(
+                            async move { engine.inform(&open, &repository, None).await },
+                        )
+                    }
+                    None => self.keep_connected(host),
+                }
             }
         }
     }

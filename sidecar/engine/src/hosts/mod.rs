@@ -11,9 +11,9 @@ pub use forward::Routed;
 pub(crate) use link::Link;
 pub(crate) use mirror::Mirror;
 pub use ssh::HOST_ARGUMENT;
-use workbay_protocol::{Caller, Error, ErrorKind, Host, Result, Run, methods};
+use workbay_protocol::{Caller, Error, ErrorKind, Host, Hosting, Result, Run, methods};
 
-use crate::{Engine, files, names, trust::refuse_agent};
+use crate::{Engine, blocking, files, names, trust::refuse_agent};
 
 impl Engine {
     /// Only those that have a workspace. The others wait until they are used.
@@ -106,15 +106,19 @@ impl Engine {
                     "Stop it, or archive that workspace.",
                 ));
             }
-            for (hosting, _) in std::mem::take(&mut *open.told.lock().await).into_values() {
-                let hosting = workbay_protocol::Hosting { secrets: Vec::new(), ..hosting };
-                open.client
-                    .call(methods::HostRepository { hosting })
-                    .await
-                    .map_err(|it| open.explain(it))?;
+            let repositories: Vec<_> = self.model().stored.repositories.values().cloned().collect();
+            for repository in repositories.iter().filter(|it| it.sent_to.contains(&name)) {
+                let hosting =
+                    Hosting { secrets: Vec::new(), ..blocking(|| self.hosting(repository))? };
+                let told =
+                    open.client.call(methods::HostRepository { hosting, default_branch: None });
+                told.await.map_err(|it| open.explain(it))?;
             }
         }
-        self.save(|stored| Ok(_ = stored.hosts.shift_remove(&name)))?;
+        self.save(|stored| {
+            stored.repositories.values_mut().for_each(|it| _ = it.sent_to.remove(&name));
+            Ok(stored.hosts.shift_remove(&name))
+        })?;
         self.update(|model| model.links.remove(&name));
         self.change_mirror(|mirror| mirror.retain(|_, it| it.host != name));
         Ok(())

@@ -37,6 +37,11 @@ impl Engine {
                 files::create_private_dir(&folder)?;
                 git.at(&folder)?.init_hosted(&object_format)?;
             }
+            if let Some(name) =
+                call.default_branch.as_deref().filter(|it| workbay_git::is_ref_name(it))
+            {
+                git.at(&folder)?.name_default_branch(name)?;
+            }
             // A bare repository's own folder stands in for the root's.
             for name in workbay_settings::file_names().filter(|name| !name.starts_with('~')) {
                 let path = folder.join(name);
@@ -66,7 +71,6 @@ impl Engine {
             Ok(())
         })?;
         self.refresh(&id)?;
-        self.spread_secrets().await;
-        Ok(folder)
+        self.spread_secrets().await.map(|()| folder)
     }
 }

@@ -51,15 +51,22 @@ impl Engine {
             let is_free =
                 !files::exists(&path) && !files::is_obstructed(&workspace.path, name.as_ref());
             if found(name).as_ref() == Some(&fingerprint) {
-                files::set_mode(&path, 0o600).context("protect", &path)?;
-            } else if is_free || own.contains_key(name) {
-                workbay_git::exclude(&repository.common_dir, name)?;
-                write(&path, value)?;
-            } else {
+                continue;
+            }
+            if !is_free && !own.contains_key(name) {
                 notes.push(format!("The secret file {name} is not written, as another is there. Remove that to get it."));
                 continue;
             }
+            workbay_git::exclude(&repository.common_dir, name)?;
+            if !workbay_git::Repository::open(&workspace.path)?.ignores(name)? {
+                notes.push(format!("The secret file {name} is not written, as git would commit it. Have .gitignore ignore it."));
+                continue;
+            }
+            // Recorded first, and with nothing in its place, so that no failure leaves one unknown.
+            _ = fs::remove_file(&path);
             own.insert(name.clone(), fingerprint);
+            self.edit(id, |workspace| workspace.secret_files.clone_from(&own))?;
+            write(&path, value)?;
         }
         self.edit(id, |workspace| workspace.secret_files = own).map(|()| notes)
     }

@@ -152,8 +152,13 @@ impl Engine {
                 Ok(())
             })
         })?;
-        self.spread_secrets().await;
-        Ok(())
+        self.spread_secrets().await.map_err(|error| Error {
+            message: format!(
+                "That is stored, and has not reached every workspace. {}",
+                error.message
+            ),
+            ..error
+        })
     }
 
     /// On a host, in place of those that it had for the repository.
@@ -172,7 +177,8 @@ impl Engine {
     }
 
     /// For when secrets or trust have changed.
-    pub(crate) async fn spread_secrets(&self) {
+    pub(crate) async fn spread_secrets(&self) -> Result<()> {
+        let mut outcome = Ok(());
         let ids: Vec<_> = self.model().stored.workspaces.keys().cloned().collect();
         for context in ids.iter().filter_map(|id| self.model().context(id).ok()) {
             let consoles =
@@ -180,13 +186,14 @@ impl Engine {
             if consoles.is_empty() && context.workspace.secret_files.is_empty() {
                 continue;
             }
-            let Ok(secrets) = blocking(|| self.secrets_of(&context)) else { continue };
-            // A script that is running may read the new file, and print it.
-            consoles.iter().for_each(|console| console.hide(telltales(&secrets)));
-            if let Err(error) = blocking(|| self.write_secret_files(context.id(), &secrets)) {
-                tracing::warn!(%error, "a secret file is out of date until the next run");
-            }
+            outcome = outcome.and(blocking(|| {
+                let secrets = self.secrets_of(&context)?;
+                // A script that is running may read the new file, and print it.
+                consoles.iter().for_each(|console| console.hide(telltales(&secrets)));
+                self.write_secret_files(context.id(), &secrets).map(drop)
+            }));
         }
         self.inform_hosts();
+        outcome
     }
 }

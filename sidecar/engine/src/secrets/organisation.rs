@@ -48,7 +48,6 @@ impl Engine {
             let file = self.model().stored.organisation.clone();
             Ok(Organisation { own_key: key.public(), file, members: members.unwrap_or_default() })
         })?;
-        self.spread_secrets().await;
-        Ok(organisation)
+        self.spread_secrets().await.map(|()| organisation)
     }
 }

@@ -101,8 +101,7 @@ impl Engine {
         self.set_trust(&repository.id, false)?;
         self.cleared.forget(&repository.id);
         self.tend_soon(&repository.id);
-        self.spread_secrets().await;
-        Ok(())
+        self.spread_secrets().await
     }
 
     /// Drops what agents have proposed.
