@@ -97,6 +97,7 @@ test("a connection that is cut in a run shows as such, and the run goes on", asy
   await until(async () => /one \(on far\).*disconnected/.test((await box.run(["list"])).stdout));
   assert.deepEqual([(await box.status("one")).runs[0].status, isAlive(pid)], ["ready", true]);
   assert.match(await visit(url), /far is disconnected/);
+  assert.match((await box.refused("disconnected", ["host", "remove", "far"])).hint, /--force/);
   assert.match(
     (await box.refused("disconnected", ["-w", "one", "stop"])).message,
     /far cannot be reached: .*(closed|reset)/i,
@@ -189,6 +190,7 @@ test("`up` sets up the checkout for its target and starts it", async (t) => {
     [read(box.root, "made.db"), await visit(url)],
     ["cloud 0 far app\n", "200 root"],
   );
+  await box.refused("conflict", ["up"], { env: { WORKBAY_TARGET: "local" } });
   await box.refused("not-found", ["run", "mine"]);
   await box.refused("usage", ["init", "--list"]);
 

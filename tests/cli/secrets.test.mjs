@@ -84,7 +84,7 @@ test("a value is asked for unseen, never taken from an argument, and checked", a
 test("a printed secret is in no log, report or tool result, even in pieces", async (t) => {
   const box = new Sandbox(t);
   const gate = box.gate();
-  const print = `echo "whole $A"; printf "cut %s" \${A:0:8}; ${gate.wait}; echo \${A:8}; cat key.pem; exit 1`;
+  const print = `echo "whole $A"; printf "cut %s" \${A:0:8}; ${gate.wait}; echo \${A:8}; cat key.pem; cut -d'"' -f4 key.json; exit 1`;
   await box.trustedRepository({ [OWN]: script("dev", print) });
   await setSecret(box, "plainly-hidden-1", "A");
   await setSecret(
@@ -93,14 +93,15 @@ test("a printed secret is in no log, report or tool result, even in pieces", asy
     "key.pem",
     "--file",
   );
+  await setSecret(box, `{"k": "plainly-a-field"}`, "key.json", "--file");
   await box.json("run");
   await until(async () => /cut/.test(await box.logs("root")));
   gate.open();
   const { exit } = await box.runWhere("root", "dev", (run) => run.exit);
-  const expected = "whole [redacted]\ncut [redacted]\n[redacted]\n[redacted]\n";
+  const expected = "whole [redacted]\ncut [redacted]\n[redacted]\n[redacted]\n[redacted]\n";
   assert.deepEqual([exit.logTail, await box.logs("root")], [expected, expected]);
   assert.doesNotMatch(await (await connectAgent(box)).ok("GetTerminalOutput"), /plainly/);
-  assert.deepEqual(filesWith(box, "plainly-"), ["./app/key.pem"]);
+  assert.deepEqual(filesWith(box, "plainly-"), ["./app/key.json", "./app/key.pem"]);
 });
 
 test("a secret file is private, follows its changes, and is in no commit, copy or archive", async (t) => {

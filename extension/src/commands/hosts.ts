@@ -40,7 +40,7 @@ export function hostCommands(sidecar: Sidecar): Commands {
 
     async removeHost() {
       const host = await pickHost(sidecar, { mayAdd: false });
-      if (host) await sidecar.call("host/remove", { name: host.name });
+      if (host) await sidecar.call("host/remove", { name: host.name, force: false });
     },
 
     async fetchBack(target) {

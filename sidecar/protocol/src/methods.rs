@@ -121,7 +121,8 @@ methods! {
 
     "host/list": ListHosts {} -> Vec<Host>;
     "host/add": AddHost { name: String, destination: String } -> Host;
-    "host/remove": RemoveHost { name: String } -> ();
+    /// With `force`, also one that cannot be reached, and so keeps its secrets and its runs.
+    "host/remove": RemoveHost { name: String, force: bool } -> ();
     /// Returns the name that the workspace's branch then has here.
     "host/fetch": FetchBack { workspace: Place } -> String;
     /// From one sidecar to its host's. Returns where that keeps the repository.

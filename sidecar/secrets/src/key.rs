@@ -37,7 +37,9 @@ impl Key {
                 .parse()
                 .map(Self)
                 .map_err(|cause| unusable(format!("it is damaged ({cause})"))),
-            Err(cause) if is_in_use => Err(unusable(cause.to_string())),
+            Err(cause) if is_in_use => {
+                Err(unusable(format!("there is no {FILE}, and no keychain gives it ({cause})")))
+            }
             Err(_) => Self::create(home),
         }
     }

@@ -55,7 +55,10 @@ impl Vault {
                 "it is not encrypted to your key".to_owned(),
                 format!("Have a member run `workbay secret org --add {}`.", key.public()),
             ),
-            other => refuse(other.to_string(), "Put back an undamaged copy.".to_owned()),
+            other => refuse(
+                format!("it is not a whole age file ({other})"),
+                "Put back an undamaged copy.".to_owned(),
+            ),
         })?;
         // The parser's own message might quote a secret.
         let vault = serde_json::from_slice::<Self>(&plain).ok().filter(|it| it.format <= FORMAT);

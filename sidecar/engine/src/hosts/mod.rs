@@ -87,11 +87,19 @@ impl Engine {
     pub async fn remove_host(
         self,
         caller: Caller,
-        methods::RemoveHost { name }: methods::RemoveHost,
+        methods::RemoveHost { name, force }: methods::RemoveHost,
     ) -> Result<()> {
         refuse_agent(caller, "remove a host")?;
         self.host_called(&name)?;
-        let open = self.model().links.get(&name).and_then(|link| link.open.clone());
+        let has_anything =
+            self.model().stored.repositories.values().any(|it| it.sent_to.contains(&name));
+        let mut open = None;
+        if has_anything && !force {
+            let hint = format!(
+                "`workbay host remove {name} --force` forgets it anyway, and leaves it its secrets and its runs."
+            );
+            open = Some(self.reach(&name).await.map_err(|error| Error { hint, ..error })?);
+        }
         if let Some(open) = open {
             let has_a_run = |it: &mirror::Mirrored| {
                 it.host == name

@@ -22,7 +22,7 @@ const MAX_FILE_BYTES: usize = 1 << 20;
 /// Shorter lines of a file are its syntax.
 const SHORTEST_LINE: usize = 8;
 /// A value of this length is taken for a secret, whatever its name.
-const LONG_VALUE: usize = 24;
+const LONG_VALUE: usize = 12;
 
 /// The pieces of text to take out of output. A terminal changes line ends, so each line is one.
 pub(crate) fn telltales(secrets: &[Secret]) -> Vec<String> {
@@ -37,8 +37,8 @@ pub(crate) fn telltales(secrets: &[Secret]) -> Vec<String> {
             text.lines().filter(|_| key.file).flat_map(|line| line.split("\",").chain([line]));
         for (name, value) in fields.filter_map(|field| field.split_once(['=', ':'])) {
             let value = value.trim_matches([' ', '"', '\'', ',', '}']);
-            let is_secret =
-                value.len() >= LONG_VALUE || is_a_secrets_name(name.trim_matches([' ', '"']));
+            let is_secret = value.len() >= LONG_VALUE && !value.contains("://localhost")
+                || is_a_secrets_name(name.trim_matches([' ', '"']));
             all.extend((is_secret && value.len() >= SHORTEST_SECRET).then(|| value.to_owned()));
         }
     }
@@ -144,7 +144,8 @@ impl Engine {
                 let before = vault.secrets.len();
                 vault.secrets.retain(|it| (&it.repository, &it.secret.key) != (&repository, &key));
                 if is_removal && vault.secrets.len() == before {
-                    let message = format!("There is no such secret {}.", key.name);
+                    let message =
+                        format!("No secret {} is of that kind, scope and target.", key.name);
                     let hint = "`workbay secret list` shows each with the flags that name it.";
                     return Err(Error::new(ErrorKind::NotFound, message, hint));
                 }

@@ -17,7 +17,9 @@ impl Engine {
             let key = self.secrets_key()?;
             match &call.file {
                 Some(file) if file.exists() => _ = Vault::read(file, &key)?,
-                Some(file) => Vault::new(&key).write(file)?,
+                Some(file) => {
+                    crate::files::create_parent(file).and_then(|()| Vault::new(&key).write(file))?
+                }
                 None => {}
             }
             if call.leave || call.file.is_some() {

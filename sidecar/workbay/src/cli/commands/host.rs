@@ -18,7 +18,12 @@ pub enum Host {
     List,
     /// Forget a host. Its workspaces stay on it
     #[command(alias = "rm")]
-    Remove { name: String },
+    Remove {
+        name: String,
+        /// Without reaching it, so that it keeps its secrets and its runs
+        #[arg(long)]
+        force: bool,
+    },
 }
 
 fn row(host: &workbay_protocol::Host) -> Vec<String> {
@@ -50,8 +55,8 @@ impl Host {
                     }
                 })
             }
-            Self::Remove { name } => {
-                cli.call(methods::RemoveHost { name: name.clone() }).await?;
+            Self::Remove { name, force } => {
+                cli.call(methods::RemoveHost { name: name.clone(), force }).await?;
                 cli.out.print(&serde_json::json!({ "name": name }), |_| {
                     format!("Removed {name}. Its workspaces stay on it.")
                 });

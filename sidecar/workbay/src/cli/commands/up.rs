@@ -12,6 +12,19 @@ pub struct Up {
 
 impl Up {
     pub async fn run(self, cli: Cli) -> Outcome {
+        if let Some(wanted) = std::env::var("WORKBAY_TARGET").ok().filter(|it| !it.is_empty()) {
+            let env = cli.call(methods::Environment { place: cli.place(), to_run: false }).await?;
+            if env.get("WORKBAY_TARGET") != Some(&wanted) {
+                let message = format!(
+                    "The sidecar that is running was not started with WORKBAY_TARGET={wanted}."
+                );
+                return Err(Error::new(
+                    ErrorKind::Conflict,
+                    message,
+                    "Run `workbay sidecar stop`, then try again.",
+                ));
+            }
+        }
         let review = cli.call(methods::GetReview { place: cli.place(), start: None }).await?;
         if review.pending && self.trust {
             cli.call(methods::Grant { place: cli.place(), start: None, digest: review.digest })
