@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { availableParallelism } from "node:os";
 import { test } from "node:test";
 import { program } from "../../scripts/lib/build.mjs";
 import { connectAddon } from "../support/addon.mjs";
@@ -78,11 +79,25 @@ test("a soak: 50 workspaces running and 1,000 starts and stops grow nothing", as
     }
     await until(() => box.runningPids().length === 3 * names.length);
   };
+  // Threads come with a burst of calls, and go with their memory some seconds after it.
+  const atRest = async () => {
+    const stop = (workspace) =>
+      connection.call("run/stop", { place: { dir: box.root, workspace }, all: true });
+    await Promise.all(names.map(stop));
+    await until(() => fs.readdirSync(`/proc/${pid}/task`).length <= availableParallelism() + 4);
+    await box.json("-w", "w0", "restart");
+    await box.json("-w", "w0", "stop");
+  };
   await cycle(4);
-  const [files, memory] = [descriptors(pid).length, megabytes(pid, "RssAnon")];
+  const files = descriptors(pid).length;
+  await atRest();
+  const memory = megabytes(pid, "RssAnon");
   await cycle(20);
-  await until(() => descriptors(pid).length <= files && megabytes(pid, "RssAnon") < memory + 6);
+  await until(() => descriptors(pid).length <= files);
+  await atRest();
+  await until(() => megabytes(pid, "RssAnon") < memory + 4);
   t.diagnostic(`${files} descriptors; ${memory} MB, then ${megabytes(pid, "RssAnon")}`);
+  await cycle(1);
   assert.equal(box.shell(box.home, "find logs -mindepth 2 -name '*.log' | wc -l"), "50\n");
 
   // Watches go by workspaces, not by their folders.

@@ -61,7 +61,7 @@ export async function startHost(box, name = "far", delay = () => 0) {
   box.shell(folder, "ssh-keygen -qN '' -t ed25519 -f key");
   write(folder, {
     config: `ListenAddress 127.0.0.1:${port}\nHostKey ${folder}/key\nAuthorizedKeysFile ${ssh}/key.pub
-      StrictModes no\nPidFile none\nSetEnv HOME=${home} PATH=${PATH} SANDBOX=${box.dir}`,
+      StrictModes no\nPidFile none\nSetEnv HOME=${home} PATH=${PATH} SANDBOX=${box.dir} DBUS_SESSION_BUS_ADDRESS=${box.env.DBUS_SESSION_BUS_ADDRESS}`,
   });
   if (process.getuid() === 0) fs.mkdirSync("/run/sshd", { recursive: true });
   const sshd = box.start(installSshd(), ["-D", "-e", "-f", join(folder, "config")], {

@@ -71,6 +71,8 @@ export class Sandbox {
       SHELL: "/bin/bash",
       LANG: "C.UTF-8",
       GIT_CONFIG_NOSYSTEM: "1",
+      // Keeps secrets' keys out of the real keychain.
+      DBUS_SESSION_BUS_ADDRESS: `unix:path=${this.dir}/no-bus`,
       SANDBOX: this.dir,
       ...env,
     };
