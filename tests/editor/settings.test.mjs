@@ -78,7 +78,7 @@ test("settings in the editor", async (t) => {
       await window.command("Show or Focus Hover");
       await find(".monaco-hover", "between SIGINT and SIGKILL").waitFor();
       await keyboard.press("Control+S");
-      await until(async () => (await box.json("settings")).run[0].stopTimeout === 2);
+      await until(async () => (await box.json("settings")).run[0]?.stopTimeout === 2);
       await window.command("Workbay: Stop All Run Scripts");
       await window.closeTerminals();
     },
