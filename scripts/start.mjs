@@ -33,8 +33,6 @@ if (code && !code.includes("remote-cli")) {
   run(code, [...profile, "--new-window", "--wait", example], { env });
   stopRuns();
 } else {
-  // The browser is on this machine, so previews need no forwarding.
-  Object.assign(env, { VSCODE_PROXY_URI: "http://localhost:{{port}}/" });
   const server = await startCodeServer({ vsix, profile: join(demo, "code-server"), settings, env });
   console.log(`\nOpen ${server.url}?folder=${encodeURIComponent(example)}\nCtrl-C stops it.`);
   const opener = findProgram(process.platform === "darwin" ? "open" : "xdg-open");
