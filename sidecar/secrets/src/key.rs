@@ -66,7 +66,8 @@ impl Key {
     }
 }
 
-pub(crate) fn write_privately(path: &Path, bytes: &[u8]) -> Result<()> {
+/// With mode 0600, and never half written.
+pub fn write_privately(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
         file.write_all(bytes)?;

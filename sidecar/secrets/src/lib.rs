@@ -3,5 +3,5 @@
 mod key;
 mod vault;
 
-pub use key::Key;
+pub use key::{Key, write_privately};
 pub use vault::{Stored, Vault};

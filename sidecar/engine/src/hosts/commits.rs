@@ -83,8 +83,7 @@ impl Engine {
         let repository = self.model().stored.repositories.get(&hosted.repository).cloned();
         let (repository, open) =
             (repository.ok_or_else(crate::store::gone)?, self.reach(&hosted.host).await?);
-        let place =
-            workbay_protocol::Place { dir: "/".into(), workspace: Some(hosted.workspace.id) };
+        let place = super::forward::place_on_host(&hosted);
         let now = open
             .client
             .call(methods::Get { place, changes: false })

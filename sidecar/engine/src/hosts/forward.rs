@@ -43,7 +43,7 @@ pub enum Routed<M: Method> {
     Answered(Result<M::Output>),
 }
 
-fn place_on_host(it: &Mirrored) -> Place {
+pub(super) fn place_on_host(it: &Mirrored) -> Place {
     Place { dir: "/".into(), workspace: Some(it.workspace.id.clone()) }
 }
 
@@ -94,9 +94,9 @@ impl Engine {
                 "Use `workbay exec` there, over ssh.",
             ));
         }
-        let is_connected = self.model().host(host).is_some_and(|it| it.connected);
-        let has_failed = self.model().host(host).is_some_and(|it| it.problem.is_some());
-        if method == methods::Get::NAME && !is_connected && has_failed {
+        let is_down =
+            self.model().host(host).is_some_and(|it| !it.connected && it.problem.is_some());
+        if method == methods::Get::NAME && is_down {
             return Ok(json!(self.model().as_seen_from_here(hosted)));
         }
         let open = self.reach(host).await?;

@@ -93,14 +93,11 @@ impl Engine {
         self.host_called(&name)?;
         let has_anything =
             self.model().stored.repositories.values().any(|it| it.sent_to.contains(&name));
-        let mut open = None;
         if has_anything && !force {
             let hint = format!(
                 "`workbay host remove {name} --force` forgets it anyway, and leaves it its secrets and its runs."
             );
-            open = Some(self.reach(&name).await.map_err(|error| Error { hint, ..error })?);
-        }
-        if let Some(open) = open {
+            let open = self.reach(&name).await.map_err(|error| Error { hint, ..error })?;
             let has_a_run = |it: &mirror::Mirrored| {
                 it.host == name
                     && it.workspace.runs.iter().chain(&it.workspace.agents).any(Run::is_live)

@@ -52,10 +52,9 @@ impl Driver {
     /// For when its processes are gone, or are meant to stay.
     pub(super) fn report(&self, reason: ExitReason, ending: &Ending, job: &Job) -> Exit {
         let has_failed = reason == ExitReason::Exited && ending.code != Some(0);
-        let log = || blocking(|| self.console.last_lines(LINES_READ));
         let mut port_holder = None;
         if has_failed {
-            let log = log();
+            let log = blocking(|| self.console.last_lines(LINES_READ));
             // With no `set -e`, the script may have gone on to fail in another way.
             if ending.code == Some(COMMAND_NOT_FOUND) || log.contains("command not found") {
                 self.explain_missing_command(job);
@@ -63,19 +62,14 @@ impl Driver {
                 port_holder = self.port_holder(&log);
             }
         }
-        self.remember_what_is_secret(&job.env);
         let exit = self.exit_with(reason, &job.env);
         Exit { code: ending.code, signal: ending.signal, port_holder, ..exit }
     }
 
     pub(super) fn exit_with(&self, reason: ExitReason, env: &workbay_process::Environment) -> Exit {
+        let redaction = self.remember_what_is_secret(env);
         blocking(|| {
-            records::exit(
-                reason,
-                &self.console.last_lines(records::LINES_REDACTED),
-                &self.context,
-                env,
-            )
+            records::exit(reason, &self.console.last_lines(records::LINES_REDACTED), &redaction)
         })
     }
 

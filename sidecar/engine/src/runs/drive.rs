@@ -184,12 +184,14 @@ impl Driver {
         Ok((process, job, lookouts))
     }
 
-    pub fn remember_what_is_secret(&self, env: &workbay_process::Environment) {
+    /// Returns what is secret now.
+    pub fn remember_what_is_secret(&self, env: &workbay_process::Environment) -> Redaction {
         let now = blocking(|| Redaction::new(&self.context, env));
         let mut model = self.engine.model();
         let slot =
             model.runs.get_mut(self.context.id()).and_then(|runs| runs.slots.get_mut(self.key()));
         slot.into_iter().for_each(|slot| slot.redaction = slot.redaction.and(&now));
+        now
     }
 
     /// Returns how it ended, and its process if that has to be followed further.

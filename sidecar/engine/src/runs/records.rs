@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, Weak};
 
-use workbay_process::Environment;
 use workbay_protocol::{Exit, ExitReason, Run, RunStatus};
 
 use super::{
@@ -13,7 +12,6 @@ use super::{
 use crate::{
     files::{self, Durability},
     layout::Layout,
-    model::Context,
     store::WorkspaceRecord,
 };
 
@@ -26,19 +24,15 @@ fn with_tail(reason: ExitReason, log_tail: String) -> Exit {
     Exit { code: None, signal: None, reason, log_tail, cause: None, port_holder: None }
 }
 
-/// `env` helps to tell what is secret.
-pub(super) fn exit(reason: ExitReason, log: &str, context: &Context, env: &Environment) -> Exit {
+pub(super) fn exit(reason: ExitReason, log: &str, redaction: &Redaction) -> Exit {
     let end = |text: &str, bytes| {
         text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..].to_owned()
     };
     let log = without_private_keys(log);
     let lines: Vec<_> = log.split_inclusive('\n').collect();
     let tail = end(&lines[lines.len().saturating_sub(TAIL_LINES)..].concat(), 4 * TAIL_BYTES);
-    if tail.is_empty() {
-        return with_tail(reason, tail);
-    }
     // Cut again after the redaction, which would miss half a secret.
-    with_tail(reason, end(&Redaction::new(context, env).apply(&tail), TAIL_BYTES))
+    with_tail(reason, end(&redaction.apply(&tail), TAIL_BYTES))
 }
 
 /// With no tail, as the environment that told what is secret is lost too.

@@ -101,7 +101,8 @@ impl Engine {
         }
         if refusal.is_some() {
             let log = self.layout.log(id, &run.instance).text(None);
-            let exit = records::exit(ExitReason::NotStarted, &log, context, &Default::default());
+            let redaction = super::Redaction::new(context, &Default::default());
+            let exit = records::exit(ExitReason::NotStarted, &log, &redaction);
             records::end(&mut run, exit);
         }
         self.model().runs.entry(id.to_owned()).or_default().held_intro = intro;

@@ -2,7 +2,6 @@
 
 use std::{
     fs,
-    io::Write,
     path::{Component, Path},
     sync::PoisonError,
 };
@@ -66,18 +65,9 @@ impl Engine {
             _ = fs::remove_file(&path);
             own.insert(name.clone(), fingerprint);
             self.edit(id, |workspace| workspace.secret_files.clone_from(&own))?;
-            write(&path, value)?;
+            files::create_parent(&path)?;
+            workbay_secrets::write_privately(&path, value)?;
         }
         self.edit(id, |workspace| workspace.secret_files = own).map(|()| notes)
     }
-}
-
-fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    files::create_parent(path)?;
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.write_all(bytes)?;
-        std::io::Result::Ok(file.persist(path).map(drop)?)
-    };
-    write().context("write", path)
 }

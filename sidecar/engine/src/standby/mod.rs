@@ -42,7 +42,7 @@ impl Engine {
                 Ok(())
             })?;
             self.update(|model| model.prebuilding_offers.clear());
-            self.model().upkeep.entry(id.clone()).or_default().failed_on = None;
+            self.with_upkeep(id, |it| it.failed_on = None);
         }
         if call.wait || call.mode == Some(StandbyMode::Off) {
             self.tend(id).await;

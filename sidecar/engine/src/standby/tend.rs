@@ -66,13 +66,10 @@ impl Engine {
         let _alone = locks.tending.lock().await;
         let repository = {
             let mut model = self.model();
-            let upkeep = Upkeep { is_under_way: !model.shutting_down, ..Upkeep::default() };
-            let old = model.upkeep.remove(id).unwrap_or_default();
-            model.upkeep.insert(
-                id.to_owned(),
-                Upkeep { failed_on: old.failed_on, problem: old.problem, ..upkeep },
-            );
-            model.stored.repositories.get(id).filter(|_| !model.shutting_down).cloned()
+            let goes_ahead = !model.shutting_down;
+            let upkeep = model.upkeep.entry(id.to_owned()).or_default();
+            (upkeep.is_due, upkeep.is_under_way, upkeep.last) = (false, goes_ahead, None);
+            model.stored.repositories.get(id).filter(|_| goes_ahead).cloned()
         };
         // In a task of its own, so that a panic does not leave it under way for ever.
         let engine = self.clone();
