@@ -23,7 +23,11 @@ if (!existsSync(join(example, ".git"))) {
 const PATH = [dirname(program), process.env.PATH].join(delimiter);
 const env = { ...process.env, PATH, WORKBAY_HOME: join(demo, "workbay") };
 const stopRuns = () => run(program, ["sidecar", "stop"], { env });
-const settings = { "workbench.startupEditor": "readme" };
+const settings = {
+  "workbench.startupEditor": "readme",
+  // The browser is on this machine, unless it comes through a tunnel.
+  "workbay.forwardPreviews": "SSH_CONNECTION" in process.env,
+};
 const code = findProgram("code");
 // Inside a remote window, `code` is a shim that cannot start a profile of its own.
 if (code && !code.includes("remote-cli")) {

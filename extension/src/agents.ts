@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import { withoutIcons } from "./messages";
+import type { Workspace } from "./protocol.generated";
 import { isUsable } from "./runs";
-import { placeOf, type Sidecar } from "./sidecar";
+import { placeOf, type Sidecar, whenChanged } from "./sidecar";
 import { type Commands, workspaceFor } from "./target";
 import type { Terminals } from "./terminals";
 
@@ -29,20 +30,25 @@ export function agentCommands(sidecar: Sidecar, terminals: Terminals): Commands 
 
 /** Gives VS Code's own agent the tools of each workspace that this window has open. */
 export function registerMcpServers(sidecar: Sidecar): vscode.Disposable {
+  // It came with VS Code 1.101.
+  if (!("McpStdioServerDefinition" in (vscode as object))) return vscode.Disposable.from();
   const changed = new vscode.EventEmitter<void>();
-  let known = sidecar.state.current.join();
-  const listener = sidecar.onDidChange(() => {
-    if (known !== sidecar.state.current.join()) changed.fire();
-    known = sidecar.state.current.join();
-  });
+  const open = (): Workspace[] =>
+    sidecar.workspaces.filter((it) => sidecar.isCurrent(it) && vscode.workspace.isTrusted);
+  const listener = whenChanged(
+    sidecar,
+    () => open().map(({ id }) => id),
+    () => {
+      changed.fire();
+    },
+  );
   const provider = vscode.lm.registerMcpServerDefinitionProvider("workbay", {
     onDidChangeMcpServerDefinitions: changed.event,
     provideMcpServerDefinitions() {
-      const open = sidecar.workspaces.filter((it) => sidecar.isCurrent(it));
-      return open.map(
-        ({ id, repository, name }) =>
+      return open().map(
+        ({ id, repository, name }, _, all) =>
           new vscode.McpStdioServerDefinition(
-            open.length > 1 ? `Workbay (${repository}/${name})` : "Workbay",
+            all.length > 1 ? `Workbay (${repository}/${name})` : "Workbay",
             sidecar.program,
             ["--workspace", id, "mcp"],
           ),

@@ -1,6 +1,11 @@
 // A bundle of its own, as its library is most of the extension's code and would slow activation.
 import * as vscode from "vscode";
-import { LanguageClient, RevealOutputChannelOn } from "vscode-languageclient/node";
+import {
+  CloseAction,
+  ErrorAction,
+  LanguageClient,
+  RevealOutputChannelOn,
+} from "vscode-languageclient/node";
 import type { Target } from "./target";
 
 export type Selector = { scheme: string; pattern: string }[];
@@ -10,6 +15,10 @@ export async function start(program: string, documentSelector: Selector): Promis
   const client = new LanguageClient("workbay", "Workbay Settings", server, {
     documentSelector,
     revealOutputChannelOn: RevealOutputChannelOn.Never,
+    errorHandler: {
+      error: () => ({ action: ErrorAction.Continue, handled: true }),
+      closed: () => ({ action: CloseAction.DoNotRestart, handled: true }),
+    },
     middleware: {
       // The Run button's own route also asks for trust and shows the terminal.
       async executeCommand(_, [lens]: (Target & { uri: string })[]) {

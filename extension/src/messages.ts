@@ -1,6 +1,8 @@
 import * as vscode from "vscode";
 import type { Failure } from "./protocol.generated";
 
+const TELL_MS = 8000;
+
 /** Keeps `[text](command:…)` in a notification from becoming a link. */
 export function withoutLinks(text: string): string {
   return text.replaceAll("](", "]\u200b(");
@@ -17,18 +19,28 @@ export function failureOf(error: unknown): Failure | undefined {
   return isJson ? (JSON.parse(error.message) as Failure) : undefined;
 }
 
-export function showFailure(error: unknown): void {
+export function textOf(error: unknown): string {
   const failure = failureOf(error);
-  const other = error instanceof Error ? error.message : String(error);
-  const text = withoutLinks(failure ? `${failure.message} ${failure.hint}` : other);
-  const buttons = failure?.workspace ? ["Open That Workspace"] : [];
-  void vscode.window.showErrorMessage(text, ...buttons).then(async (answer) => {
-    if (answer)
-      await vscode.commands.executeCommand("workbay.open", { workspace: failure?.workspace });
-  });
+  if (failure) return `${failure.message} ${failure.hint}`;
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function showFailure(error: unknown): void {
+  const { kind, workspace } = failureOf(error) ?? {};
+  if (kind === "cancelled") return;
+  const buttons = workspace ? ["Open That Workspace"] : [];
+  void vscode.window
+    .showErrorMessage(withoutLinks(textOf(error)), ...buttons)
+    .then((answer) => answer && vscode.commands.executeCommand("workbay.open", { workspace }));
+}
+
+/** What a command has done goes to the status bar, unless it has left the user something to do. */
+export function tell(result: string, notes: string[] = []): void {
+  if (notes.length === 0) vscode.window.setStatusBarMessage(withoutIcons(result), TELL_MS);
+  else void vscode.window.showWarningMessage(withoutLinks([result, ...notes].join(" ")));
 }
 
 export function withProgress<T>(title: string, task: () => Promise<T>): Thenable<T> {
-  const location = vscode.ProgressLocation.Notification;
-  return vscode.window.withProgress({ location, title: withoutLinks(title) }, task);
+  const location = vscode.ProgressLocation.Window;
+  return vscode.window.withProgress({ location, title: withoutIcons(withoutLinks(title)) }, task);
 }

@@ -10,7 +10,6 @@ const REPORTED = "reportedSetups";
 /** The notifications that come unasked, each when the user has something to do. */
 export class Notices implements vscode.Disposable {
   private readonly followed = new Set<string>();
-  private wasArchived = false;
   private readonly listener: vscode.Disposable;
 
   constructor(
@@ -31,7 +30,7 @@ export class Notices implements vscode.Disposable {
   private update(): void {
     for (const workspace of this.sidecar.workspaces) {
       const isOurs = this.sidecar.isCurrent(workspace) || this.followed.has(workspace.id);
-      const { id, title, state, setup, staleSetup, prebuildingOffer } = workspace;
+      const { id, title, state, setup, staleSetup } = workspace;
       if (isOurs && state === "active") this.offerToFreePorts(workspace);
       if (!isOurs || state !== "active" || !setup) continue;
       const target = { workspace: id, script: "setup" };
@@ -43,12 +42,6 @@ export class Notices implements vscode.Disposable {
           actions,
           target,
         );
-      } else if (prebuildingOffer && this.isNews(`${id}/prebuilding`)) {
-        const actions = {
-          "Keep One Ready": "workbay.prebuild",
-          "Don't Ask Again": "workbay.declinePrebuilding",
-        };
-        void offer(vscode.window.showInformationMessage, prebuildingOffer, actions, target);
       } else if (staleSetup && this.isNews(`${setup.instance}/stale`)) {
         const actions = { "Run Setup Again": "workbay.runSetup" };
         void offer(
@@ -59,17 +52,6 @@ export class Notices implements vscode.Disposable {
         );
       }
     }
-    const { current } = this.sidecar;
-    const isArchived = current?.state === "archived" && !current.activity;
-    if (isArchived && !this.wasArchived) {
-      const message = `${current.title} is archived, with all of its uncommitted work.`;
-      const actions = {
-        Restore: "workbay.restore",
-        "Close Folder": "workbench.action.closeFolder",
-      };
-      void offer(vscode.window.showInformationMessage, message, actions, { workspace: current.id });
-    }
-    this.wasArchived = isArchived;
   }
 
   private offerToFreePorts({ id, runs }: Workspace): void {

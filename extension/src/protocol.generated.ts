@@ -2,6 +2,20 @@
 
 export type Activity = "creating" | "archiving" | "restoring" | "deleting";
 
+export type Additions = {
+/**
+ * `null` for one that it does not have.
+ */
+variables: { [key in string]: string | null },
+/**
+ * Goes ahead of PATH, and ends with a separator.
+ */
+pathPrefix: string | null,
+/**
+ * The names of the secrets that were not asked for.
+ */
+leftOut: Array<string>, };
+
 export type Agent = { name: string, title: string,
 /**
  * Its program is on the login shell's PATH.
@@ -28,6 +42,18 @@ merged: boolean,
  */
 summary: string, };
 
+export type Choice = { label: string,
+/**
+ * What it would make, or why it is refused.
+ */
+detail: string, isRefused: boolean, title: string | null, start: StartPoint, };
+
+export type CommandLine = {
+/**
+ * `null` if it is not on the login shell's PATH.
+ */
+path: string | null, text: string, };
+
 export type Diagnosis = {
 /**
  * The one that the environment was asked of.
@@ -51,6 +77,12 @@ path: string | null, line: number,
  * From the first character at fault to just after the last.
  */
 span: [Position, Position], severity: Severity, message: string, };
+
+export type Difference = {
+/**
+ * A file's name, whose ending tells its language.
+ */
+name: string, before: string, after: string, };
 
 export type Entry = { group: EntryGroup,
 /**
@@ -80,7 +112,7 @@ export type Failure = { kind: ErrorKind, message: string, hint: string,
  */
 workspace?: string, };
 
-export type ErrorKind = "usage" | "not-a-repository" | "no-commits" | "missing-folder" | "not-found" | "taken" | "conflict" | "settings" | "untrusted" | "forbidden" | "git-missing" | "git" | "io" | "sidecar" | "disconnected";
+export type ErrorKind = "usage" | "not-a-repository" | "no-commits" | "missing-folder" | "not-found" | "taken" | "conflict" | "settings" | "untrusted" | "forbidden" | "git-missing" | "git" | "io" | "sidecar" | "disconnected" | "cancelled" | "version";
 
 export type Event = { "kind": "state", state: State, } | { "kind": "output", text: string, } | { "kind": "ended", run: Run, } | { "kind": "detached" };
 
@@ -115,6 +147,12 @@ export type Hosting = { id: string, name: string, objectFormat: string, trusted:
 files: { [key in string]: string }, secrets: Array<Secret>, };
 
 export type Imported = { workspaces: Array<Workspace>, notes: Array<string>, };
+
+export type Inventory = {
+/**
+ * Workspaces that have to be archived first. Only then is it known what they would lose.
+ */
+active: Array<string>, text: string, question: string, };
 
 export type Log = { id: string, text: string,
 /**
@@ -177,6 +215,18 @@ held: Array<ReviewItem>,
  * The items laid out for reading, with invisible characters spelled out.
  */
 text: string,
+/**
+ * For a diff editor: each held item that is a change, whole.
+ */
+differences: Array<Difference>,
+/**
+ * `text` without those.
+ */
+rest: string,
+/**
+ * The sentence that follows `text`, if there is one.
+ */
+conclusion: string,
 /**
  * Sent back with the approval, which is refused if the items have changed since.
  */
@@ -320,6 +370,10 @@ repositories: Array<Repository>,
  */
 current: Array<string>,
 /**
+ * The same, by folder.
+ */
+folders: { [key in string]: string },
+/**
  * Those of the first of them.
  */
 settings: Settings | null, };
@@ -390,6 +444,10 @@ export type Workspace = { id: string, name: string, title: string,
  */
 alias: string | null, repository: string, kind: WorkspaceKind,
 /**
+ * It was made from a fork's pull request.
+ */
+fork: boolean,
+/**
  * `null` on this machine. While it is not connected, the rest is as it was last heard.
  */
 host: Host | null, path: string, branch: string | null,
@@ -448,14 +506,22 @@ export type WorkspaceState = "active" | "archived";
 
 export type Methods = {
   "state/subscribe": { params: { folders: Array<string>, }, result: null },
+  "state/unsaved": { params: { workspaces: Array<string>, }, result: null },
   "workspace/list": { params: { place: Place, archived: boolean, changes: boolean, }, result: Array<Workspace> },
   "workspace/get": { params: { place: Place, changes: boolean, }, result: Workspace },
   "workspace/environment": { params: { place: Place, toRun: boolean, }, result: { [key in string]: string } },
+  "workspace/additions": { params: { place: Place, secrets: boolean, }, result: Additions },
+  "workspace/choices": { params: { place: Place, text: string, }, result: Array<Choice> },
   "workspace/create": { params: { place: Place, title?: string, start: StartPoint, size?: TerminalSize,
 /**
  * A fetch that `standby/prepare` has made in the last two minutes will do.
  */
-prepared?: boolean, host?: string, }, result: Workspace },
+prepared?: boolean, host?: string,
+/**
+ * Any unique text, to cancel it by.
+ */
+ticket?: string, }, result: Workspace },
+  "workspace/cancel": { params: { ticket: string, }, result: null },
   "workspace/archive": { params: { place: Place, }, result: Workspace },
   "workspace/archive-merged": { params: { place: Place, }, result: ArchivedMerged },
   "workspace/restore": { params: { place: Place, size?: TerminalSize, }, result: Workspace },
@@ -503,6 +569,9 @@ since?: Array<string>, }, result: Log },
   "preview/find": { params: { place: Place, name?: string, }, result: Preview },
   "terminal/attach": { params: { place: Place, script?: ScriptKey, view: View, }, result: null },
   "terminal/viewer": { params: { pid: number, }, result: Viewed | null },
+  "machine/command": { params: { program: string, install: boolean, }, result: CommandLine },
+  "machine/inventory": { params: { archiveFirst: boolean, }, result: Inventory },
+  "machine/uninstall": { params: { agreed: string, }, result: null },
   "sidecar/status": { params: Record<symbol, never>, result: Sidecar },
   "sidecar/stop": { params: { onlyIfIdle: boolean, }, result: boolean },
 };

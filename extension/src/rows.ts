@@ -15,6 +15,16 @@ export function tags(conditions: Record<string, unknown>): string {
     .join(" ");
 }
 
+/** Whatever is not text is left out. */
+export function listed(...parts: unknown[]): string {
+  return parts.filter((part) => part && typeof part === "string").join(" · ");
+}
+
+/** What a screen reader says for a row, in place of its icon and its arrows. */
+export function spoken(...parts: unknown[]): vscode.AccessibilityInformation {
+  return { label: listed(...parts).replaceAll(" · ", ", ") };
+}
+
 export function icon(name: string, color?: string): vscode.ThemeIcon {
   return new vscode.ThemeIcon(name, color === undefined ? undefined : new vscode.ThemeColor(color));
 }

@@ -1,4 +1,5 @@
 import type { Run, ScriptKey, Workspace } from "./protocol.generated";
+import type { Sidecar } from "./sidecar";
 
 export function allRuns(workspace: Workspace): Run[] {
   return [...workspace.runs, ...workspace.agents, workspace.check, workspace.setup].filter(
@@ -30,6 +31,15 @@ export function isLive(run: Run | null | undefined): boolean {
 
 export function isStoppable(run: Run | undefined): boolean {
   return isLive(run) || run?.background === true;
+}
+
+export function runsElsewhere(sidecar: Sidecar): { workspace: Workspace; run: Run }[] {
+  const others = sidecar.workspaces.filter((it) => !sidecar.isCurrent(it));
+  return others.flatMap((workspace) =>
+    allRuns(workspace)
+      .filter(isStoppable)
+      .map((run) => ({ workspace, run })),
+  );
 }
 
 export function hasFailed(run: Run | null | undefined): boolean {

@@ -2,20 +2,30 @@ import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 import type { Selector } from "./languageClient";
 import { showFailure } from "./messages";
-import type { Sidecar } from "./sidecar";
+import { type Sidecar, whenChanged } from "./sidecar";
 
 /** Help in settings files. It starts when the first one is opened. */
 export class SettingsHelp implements vscode.Disposable {
   private client?: Promise<LanguageClient>;
   private selector?: Selector;
-  private readonly listener = vscode.workspace.onDidOpenTextDocument((document) => {
-    this.startFor(document).catch(() => undefined);
-  });
+  private readonly listeners: vscode.Disposable[];
 
   constructor(private readonly sidecar: Sidecar) {
-    // That the sidecar cannot be reached is shown elsewhere.
-    for (const document of vscode.workspace.textDocuments)
-      this.startFor(document).catch(() => undefined);
+    const consider = (document: vscode.TextDocument): void => {
+      if (sidecar.link === "connected") this.startFor(document).catch(() => undefined);
+    };
+    this.listeners = [
+      vscode.workspace.onDidOpenTextDocument(consider),
+      // Its server is the sidecar, and goes with that.
+      whenChanged(
+        sidecar,
+        () => sidecar.link,
+        () => {
+          this.stop();
+          vscode.workspace.textDocuments.forEach(consider);
+        },
+      ),
+    ];
   }
 
   private async startFor(document: vscode.TextDocument): Promise<void> {
@@ -31,8 +41,13 @@ export class SettingsHelp implements vscode.Disposable {
     await this.client.catch(showFailure);
   }
 
-  dispose(): void {
-    this.listener.dispose();
+  private stop(): void {
     this.client?.then((client) => client.dispose()).catch(() => undefined);
+    this.client = undefined;
+  }
+
+  dispose(): void {
+    for (const listener of this.listeners) listener.dispose();
+    this.stop();
   }
 }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Entry, EntryGroup, Origin, Settings } from "./protocol.generated";
 import { icon, openAt, type Row, tags, diagnosticRow } from "./rows";
-import type { Sidecar } from "./sidecar";
+import { type Sidecar, whenChanged } from "./sidecar";
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 
@@ -16,16 +16,13 @@ export class SettingsView implements vscode.TreeDataProvider<Row>, vscode.Dispos
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly parts: vscode.Disposable[];
-  private shown = "";
 
   constructor(private readonly sidecar: Sidecar) {
     const view = vscode.window.createTreeView("workbay.settings", { treeDataProvider: this });
-    const listener = sidecar.onDidChange(() => {
+    // A redraw can swallow a click, so a change to the runs alone causes none.
+    const shown = (): unknown[] => [sidecar.current?.title, sidecar.state.settings];
+    const listener = whenChanged(sidecar, shown, () => {
       view.description = sidecar.current?.title;
-      // A redraw can swallow a click, so a change to the runs alone causes none.
-      const latest = JSON.stringify(sidecar.state.settings);
-      if (latest === this.shown) return;
-      this.shown = latest;
       const hasWorkspace = sidecar.state.settings !== null;
       void vscode.commands.executeCommand("setContext", "workbay.hasWorkspace", hasWorkspace);
       this.changed.fire();

@@ -3,6 +3,7 @@ import { Meter } from "./meter";
 import type { Row } from "./rows";
 import { repositoryRow } from "./sidebarRows";
 import type { Sidecar } from "./sidecar";
+import { isFirstRun } from "./welcome";
 
 /** VS Code draws a first change at once, and any that follows it only 200 ms later. */
 const GATHER_MS = 15;
@@ -14,7 +15,7 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly meter: Meter;
-  private readonly listener: vscode.Disposable;
+  private readonly listeners: vscode.Disposable[];
   readonly view: vscode.TreeView<Row>;
   private top: Row[] = [];
   /** The children that VS Code has been given. It knows a row by its object. */
@@ -28,9 +29,15 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
         this.redraw();
       }, GATHER_MS);
     };
-    this.listener = sidecar.onDidChange(redrawSoon);
     this.meter = new Meter(sidecar, () => this.view.visible, redrawSoon);
-    this.view = vscode.window.createTreeView("workbay.workspaces", { treeDataProvider: this });
+    this.view = vscode.window.createTreeView("workbay.workspaces", {
+      treeDataProvider: this,
+      showCollapseAll: true,
+    });
+    this.listeners = [
+      sidecar.onDidChange(redrawSoon),
+      this.view.onDidChangeVisibility(() => this.meter.measure()),
+    ];
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
@@ -47,7 +54,8 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   /** Only the rows that differ, as each one that is redrawn costs a round trip to the window. */
   private redraw(): void {
     const { repositories, current } = this.sidecar.state;
-    const latest = repositories.map((it) => repositoryRow(it, current, this.meter));
+    const shown = isFirstRun(this.sidecar.state) ? [] : repositories;
+    const latest = shown.map((it) => repositoryRow(it, current, this.meter));
     if (keysOf(latest) === keysOf(this.top)) {
       const stale = this.update(this.top, latest);
       if (stale.length > 0) this.changed.fire(stale);
@@ -71,6 +79,6 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
 
   dispose(): void {
     clearTimeout(this.timer);
-    for (const part of [this.view, this.meter, this.listener, this.changed]) part.dispose();
+    for (const part of [this.view, this.meter, ...this.listeners, this.changed]) part.dispose();
   }
 }

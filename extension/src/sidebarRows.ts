@@ -1,11 +1,12 @@
 import * as vscode from "vscode";
 import type { Meter } from "./meter";
 import type { Repository, Run, ScriptKey, Workspace } from "./protocol.generated";
-import { actionRow, diagnosticRow, icon, type Row, tags } from "./rows";
+import { actionRow, diagnosticRow, icon, listed, type Row, spoken, tags } from "./rows";
 import {
   allRuns,
   defaultScript,
   hasFailed,
+  hostOf,
   isAgent,
   isLive,
   isRunScript,
@@ -19,18 +20,23 @@ import { ownIcon } from "./scriptIcons";
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 
+/** With more workspaces than this, those in which nothing runs start folded. */
+const MAX_UNFOLDED = 8;
+
 export function repositoryRow(repository: Repository, current: string[], meter: Meter): Row {
   const { id, name, root, trusted, workspaces } = repository;
+  const archived = workspaces.filter(({ state }) => state === "archived").length;
+  const isCrowded = workspaces.length - archived > MAX_UNFOLDED;
   const rows = (state: Workspace["state"]): Row[] =>
     workspaces
       .filter((w) => w.state === state)
-      .map((w) => workspaceRow(w, current.includes(w.id), meter));
-  const archived = workspaces.filter(({ state }) => state === "archived").length;
+      .map((w) => workspaceRow(w, current.includes(w.id), isCrowded, meter));
   const archive: Row = {
     item: {
       id: `${id}/archived`,
       label: "Archived",
       description: `${archived}`,
+      accessibilityInformation: spoken(`Archived workspaces of ${name}`, `${archived}`),
       iconPath: icon("archive"),
       collapsibleState: Collapsed,
     },
@@ -44,6 +50,7 @@ export function repositoryRow(repository: Repository, current: string[], meter: 
       label: name,
       description: trusted ? "" : "not trusted",
       tooltip: root,
+      accessibilityInformation: spoken(`Repository ${name}`, !trusted && "not trusted"),
       iconPath: icon("repo"),
       contextValue: tags({ repository, trusted, untrusted: !trusted }),
       collapsibleState: Expanded,
@@ -56,24 +63,37 @@ export function repositoryRow(repository: Repository, current: string[], meter: 
   };
 }
 
-function workspaceRow(workspace: Workspace, isCurrent: boolean, meter: Meter): Row {
-  const { id, title, name, branch, port, state, activity, missing, kind, changes, host } =
-    workspace;
+function workspaceRow(
+  workspace: Workspace,
+  isCurrent: boolean,
+  isCrowded: boolean,
+  meter: Meter,
+): Row {
+  const { id, title, branch, port, state, activity, missing, kind, changes, host } = workspace;
   const usable = isUsable(workspace);
   const script = defaultScript(workspace);
   const run = script === undefined ? undefined : runOf(workspace, script);
   const scripts = usable ? scriptsOf(workspace) : [];
   const remarks = remarkRows(workspace, isCurrent);
   const isLeaf = scripts.length + remarks.length === 0;
-  const condition = activity ? `${workspace.progress ?? activity}…` : missing && "folder missing";
+  const condition = activity
+    ? `${workspace.progress?.toLowerCase() ?? activity}…`
+    : missing && "folder missing";
+  const where = host && `on ${host.name}${host.connected ? "" : ", disconnected"}`;
+  const against =
+    changes &&
+    `Against ${changes.target}: ${changes.files} changed (${changes.uncommitted} uncommitted), ${changes.ahead} ahead, ${changes.behind} behind`;
+  const running = allRuns(workspace)
+    .filter(isStoppable)
+    .map((it) => `${labelOf(it.script)}: ${it.summary}`);
   const tooltip = [
     title,
     workspace.path,
     host?.problem,
     `Branch: ${branch ?? "detached"}`,
     port && `Ports: ${port}–${port + 9}`,
-    changes &&
-      `Against ${changes.target}: ${changes.files} changed (${changes.uncommitted} uncommitted), ${changes.ahead} ahead, ${changes.behind} behind`,
+    against,
+    ...running,
   ];
   return {
     workspace: id,
@@ -81,16 +101,23 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean, meter: Meter): R
       // VS Code keeps a row folded that it first saw without children, as when being created.
       id: isLeaf ? `${id}/leaf` : id,
       label: title,
-      description: [
+      description: listed(
         condition,
-        host && `on ${host.name}${host.connected ? "" : ", disconnected"}`,
+        where,
         isCurrent && "this window",
-        workspace.changes?.summary,
+        changes?.summary,
         workspace.archiveSize,
-        branch !== name && (branch ?? "detached"),
-      ]
-        .filter(Boolean)
-        .join(" · "),
+        branch !== title && (branch ?? "detached"),
+      ),
+      accessibilityInformation: spoken(
+        `Workspace ${title}`,
+        condition,
+        where,
+        isCurrent && "open in this window",
+        `branch ${branch ?? "detached"}`,
+        against,
+        ...running,
+      ),
       tooltip: tooltip.filter(Boolean).join("\n"),
       iconPath: workspaceIcon(workspace),
       contextValue: tags({
@@ -101,11 +128,16 @@ function workspaceRow(workspace: Workspace, isCurrent: boolean, meter: Meter): R
         previewable: usable && workspace.previews.length > 0,
         busy: workspace.runs.some(isStoppable),
         settable: usable && scripts.includes("setup"),
+        setUp: usable && workspace.setup,
         openable: usable && !isCurrent,
         archivable: state === "active" && !activity && kind !== "root",
         archived: state === "archived" && !activity,
       }),
-      collapsibleState: isLeaf ? None : Expanded,
+      collapsibleState: isLeaf
+        ? None
+        : isCrowded && !isCurrent && running.length === 0
+          ? Collapsed
+          : Expanded,
     },
     children: () => [...remarks, ...scripts.map((key) => scriptRow(workspace, key, meter))],
   };
@@ -116,6 +148,9 @@ function workspaceIcon(workspace: Workspace): vscode.ThemeIcon {
     return icon("debug-disconnect", "list.warningForeground");
   if (workspace.activity || isLive(workspace.setup)) return icon("loading~spin");
   if (workspace.missing) return icon("warning", "list.warningForeground");
+  if (isUsable(workspace) && hasFailed(workspace.setup))
+    return icon("error", "list.errorForeground");
+  if (workspace.held) return icon("shield", "list.warningForeground");
   const shape = workspace.host ? "cloud" : workspace.kind === "root" ? "home" : "git-branch";
   return icon(shape, allRuns(workspace).some(isLive) ? "charts.green" : undefined);
 }
@@ -124,10 +159,10 @@ function scriptRow(workspace: Workspace, script: ScriptKey, meter: Meter): Row {
   const run = runOf(workspace, script);
   const target = { workspace: workspace.id, script };
   const usage = isStoppable(run) && meter.of(workspace.id, script);
+  const address = workspace.host ? run?.url : run?.directUrl;
   const state =
-    run?.status === "ready" && run.ports[0] && !run.stopping
-      ? `port ${run.ports.join(", ")}`
-      : run?.summary;
+    run?.status === "ready" && address && !run.stopping ? hostOf(address) : run?.summary;
+  const summary = `${labelOf(script)}: ${run?.summary ?? "not started"}`;
   const isHeld = run?.status === "held";
   const command = isHeld ? "workbay.trust" : "workbay.showOutput";
   return {
@@ -135,8 +170,9 @@ function scriptRow(workspace: Workspace, script: ScriptKey, meter: Meter): Row {
     item: {
       id: `${workspace.id}/${script}`,
       label: labelOf(script),
-      description: [state, usage].filter(Boolean).join(" · "),
-      tooltip: `${labelOf(script)}: ${run?.summary ?? "not started"}`,
+      description: listed(state, usage),
+      tooltip: summary,
+      accessibilityInformation: spoken(summary, usage, `in ${workspace.title}`),
       iconPath: runIcon(run, ownIcon(workspace, script)),
       contextValue: tags({
         startable: !isStoppable(run) && !isHeld,
@@ -163,7 +199,7 @@ function runIcon(run: Run | undefined, own: string | undefined): vscode.ThemeIco
 
 /** What the user should know of a workspace, each with the way to act on it if there is one. */
 function remarkRows(workspace: Workspace, isCurrent: boolean): Row[] {
-  const { id, diagnostics, notes, held, staleSetup, scripts } = workspace;
+  const { id, diagnostics, notes, held, staleSetup, scripts, prebuildingOffer } = workspace;
   const rows = [
     ...diagnostics.map(diagnosticRow),
     ...notes.map((note) => ({ item: { label: note, tooltip: note, iconPath: icon("info") } })),
@@ -188,6 +224,10 @@ function remarkRows(workspace: Workspace, isCurrent: boolean): Row[] {
         tooltip,
       ),
     );
+  }
+  if (prebuildingOffer) {
+    const label = "Skip this wait next time…";
+    rows.push(actionRow(label, "keepReady", { workspace: id }, icon("zap"), prebuildingOffer));
   }
   if (isCurrent && isUsable(workspace) && scripts.length + diagnostics.length === 0) {
     const tooltip = "Pick setup, run and check scripts that fit this project.";

@@ -1,19 +1,28 @@
 import { createRequire } from "node:module";
 import * as path from "node:path";
 import * as vscode from "vscode";
+import { failureOf } from "./messages";
 import type { Event, Methods, Place, State, Workspace } from "./protocol.generated";
 
+/** Values cross as JSON. */
 interface Connection {
-  call(method: string, params: unknown): Promise<unknown>;
-  nextEvent(): Promise<Event | null>;
+  call(method: string, params: string): Promise<string>;
+  nextEvent(): Promise<string>;
+  isUninstalled(): boolean;
   close(): Promise<void>;
 }
 
 interface Addon {
   connect(program: string): Promise<Connection>;
+  stopSidecar(): Promise<boolean>;
 }
 
-const RECONNECT_MS = 1000;
+/** `outdated`: a sidecar of another version is still busy. */
+export type Link = "connecting" | "connected" | "outdated" | "failed" | "uninstalled";
+
+const NOTHING: State = { repositories: [], current: [], folders: {}, settings: null };
+const FIRST_RETRY_MS = 250;
+const LAST_RETRY_MS = 10_000;
 
 export function placeOf(workspace: Workspace): Place {
   return { dir: workspace.path, workspace: workspace.id };
@@ -21,27 +30,43 @@ export function placeOf(workspace: Workspace): Place {
 
 /** This window's connection, and the latest state that came over it. */
 export class Sidecar implements vscode.Disposable {
-  state: State = { repositories: [], current: [], settings: null };
+  state = NOTHING;
+  link: Link = "connecting";
+  workspaces: Workspace[] = [];
   readonly program: string;
   private connection?: Promise<Connection>;
+  private retry?: NodeJS.Timeout;
   private disposed = false;
+  private activeFolder = activeFolder();
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
-  private readonly folderListener = vscode.workspace.onDidChangeWorkspaceFolders(() =>
-    this.connection?.then(subscribe),
-  );
+  private readonly listeners = [
+    vscode.workspace.onDidChangeWorkspaceFolders(() => this.subscribeAgain()),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => {
+      this.changed.fire();
+    }),
+    vscode.window.onDidChangeActiveTextEditor(() => {
+      const before = this.activeFolder;
+      this.activeFolder = activeFolder() ?? before;
+      if (this.activeFolder !== before && this.state.current.length > 1) void this.subscribeAgain();
+    }),
+  ];
 
   constructor(private readonly binFolder: string) {
     this.program = path.join(binFolder, process.platform === "win32" ? "workbay.exe" : "workbay");
   }
 
-  get workspaces(): Workspace[] {
-    return this.state.repositories.flatMap((repository) => repository.workspaces);
+  /** The workspace that this window has open; of several, that of the active editor. */
+  get current(): Workspace | undefined {
+    return this.find(this.state.current[0]);
   }
 
-  /** The workspace that this window has open. */
-  get current(): Workspace | undefined {
-    return this.workspaces.find(({ id }) => id === this.state.current[0]);
+  find(id: string | undefined): Workspace | undefined {
+    return this.workspaces.find((workspace) => workspace.id === id);
+  }
+
+  ofFolder(folder: vscode.WorkspaceFolder | undefined): Workspace | undefined {
+    return this.find(folder && this.state.folders[folder.uri.fsPath]);
   }
 
   isCurrent(workspace: Workspace): boolean {
@@ -52,6 +77,7 @@ export class Sidecar implements vscode.Disposable {
   ready(): Promise<Connection> {
     this.connection ??= this.connect().catch((error: unknown) => {
       this.connection = undefined;
+      this.show(NOTHING, failureOf(error)?.kind === "version" ? "outdated" : "failed");
       throw error;
     });
     return this.connection;
@@ -61,48 +87,96 @@ export class Sidecar implements vscode.Disposable {
     method: M,
     params: Methods[M]["params"],
   ): Promise<Methods[M]["result"]> {
-    // The addon takes JSON, which has no `undefined`.
-    const json: unknown = JSON.parse(JSON.stringify(params));
-    return (await (await this.ready()).call(method, json)) as Methods[M]["result"];
+    const answer = await (await this.ready()).call(method, JSON.stringify(params));
+    return JSON.parse(answer) as Methods[M]["result"];
+  }
+
+  stayConnected(pause = 0): void {
+    clearTimeout(this.retry);
+    if (this.disposed) return;
+    this.retry = setTimeout(() => {
+      this.ready().catch(() => {
+        this.stayConnected(Math.min(pause * 2 + FIRST_RETRY_MS, LAST_RETRY_MS));
+      });
+    }, pause);
+  }
+
+  /** Stops the one that is running, with its runs. */
+  async replace(): Promise<void> {
+    await this.addon.stopSidecar();
+    await this.ready();
+  }
+
+  async subscribeAgain(): Promise<void> {
+    // The next connection subscribes by itself.
+    await this.connection?.then((it) => this.subscribe(it)).catch(() => undefined);
+  }
+
+  private get addon(): Addon {
+    return createRequire(__filename)(path.join(this.binFolder, "workbay.node")) as Addon;
   }
 
   private async connect(): Promise<Connection> {
-    const addon = createRequire(__filename)(path.join(this.binFolder, "workbay.node")) as Addon;
-    const connection = await addon.connect(this.program);
-    await subscribe(connection);
+    const connection = await this.addon.connect(this.program);
+    await this.subscribe(connection);
     await this.receive(connection);
     void this.follow(connection);
-    void vscode.commands.executeCommand("setContext", "workbay.connected", true);
     return connection;
   }
 
+  private subscribe(connection: Connection): Promise<unknown> {
+    const all = (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
+    const folders = all.sort((a, b) => +(b === this.activeFolder) - +(a === this.activeFolder));
+    return connection.call("state/subscribe", JSON.stringify({ folders }));
+  }
+
   private async receive(connection: Connection): Promise<boolean> {
-    const event = await connection.nextEvent();
-    if (event?.kind === "state") {
-      this.state = event.state;
-      this.changed.fire();
-    }
+    const event = JSON.parse(await connection.nextEvent()) as Event | null;
+    if (event?.kind === "state") this.show(event.state, "connected");
     return event !== null;
   }
 
   private async follow(connection: Connection): Promise<void> {
     while (await this.receive(connection));
     this.connection = undefined;
-    setTimeout(() => {
-      // If this fails too, the next command tries again and shows why.
-      if (!this.disposed) this.ready().catch(() => undefined);
-    }, RECONNECT_MS);
+    if (connection.isUninstalled()) {
+      this.show(NOTHING, "uninstalled");
+    } else {
+      this.show(this.state, "connecting");
+      this.stayConnected(FIRST_RETRY_MS);
+    }
+  }
+
+  private show(state: State, link: Link): void {
+    [this.state, this.link] = [state, link];
+    this.workspaces = state.repositories.flatMap((repository) => repository.workspaces);
+    this.changed.fire();
   }
 
   dispose(): void {
     this.disposed = true;
-    void this.connection?.then((connection) => connection.close());
-    this.folderListener.dispose();
-    this.changed.dispose();
+    clearTimeout(this.retry);
+    this.connection?.then((connection) => connection.close()).catch(() => undefined);
+    for (const part of [...this.listeners, this.changed]) part.dispose();
   }
 }
 
-function subscribe(connection: Connection): Promise<unknown> {
-  const folders = (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
-  return connection.call("state/subscribe", { folders });
+/** Calls `act` with each value of `select` that differs from the last. */
+export function whenChanged<T>(
+  sidecar: Sidecar,
+  select: () => T,
+  act: (value: T) => unknown,
+): vscode.Disposable {
+  let last: string | undefined;
+  return sidecar.onDidChange(() => {
+    const value = select();
+    const [before, now] = [last, JSON.stringify([value])];
+    last = now;
+    if (now !== before) act(value);
+  });
+}
+
+function activeFolder(): string | undefined {
+  const uri = vscode.window.activeTextEditor?.document.uri;
+  return uri && vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath;
 }

@@ -10,9 +10,10 @@ import {
   isUsable,
   labelOf,
   runOf,
+  runsElsewhere,
 } from "./runs";
 import { ownIcon } from "./scriptIcons";
-import type { Sidecar } from "./sidecar";
+import { type Sidecar, whenChanged } from "./sidecar";
 
 interface Look {
   icon: string;
@@ -23,30 +24,33 @@ interface Look {
   background?: "errorBackground" | "warningBackground";
 }
 
-/** From left to right, for this window's workspace. */
-const ITEMS: [id: string, name: string, look: (workspace: Workspace) => Look | undefined][] = [
-  ["run", "Workbay Run", runButton],
-  ["menu", "Workbay Run Menu", menuButton],
-  ["url", "Workbay Address", address],
-  ["setup", "Workbay Setup", setupState],
+type Source = (sidecar: Sidecar) => Look | undefined;
+
+const here =
+  (lookOf: (workspace: Workspace, sidecar: Sidecar) => Look | undefined): Source =>
+  (sidecar) =>
+    sidecar.current && isUsable(sidecar.current) ? lookOf(sidecar.current, sidecar) : undefined;
+
+/** From left to right. */
+const ITEMS: [id: string, name: string, source: Source][] = [
+  ["run", "Workbay Run", here(runButton)],
+  ["menu", "Workbay Run Menu", here(menuButton)],
+  ["url", "Workbay Address", here(address)],
+  ["setup", "Workbay Setup", here(setupState)],
+  ["trust", "Workbay Review", here(reviewButton)],
+  ["others", "Workbay Runs in Other Workspaces", otherRuns],
+  ["link", "Workbay Connection", connection],
 ];
 
 export class StatusBar implements vscode.Disposable {
-  private readonly parts: vscode.Disposable[] = [];
+  private readonly parts: vscode.Disposable[];
 
   constructor(sidecar: Sidecar) {
-    ITEMS.forEach(([id, name, lookOf], index) => {
-      const item = vscode.window.createStatusBarItem(
-        id,
-        vscode.StatusBarAlignment.Left,
-        40 - index / 10,
-      );
+    this.parts = ITEMS.flatMap(([id, name, source], index) => {
+      const { Left } = vscode.StatusBarAlignment;
+      const item = vscode.window.createStatusBarItem(id, Left, 40 - index / 10);
       item.name = name;
-      const listener = sidecar.onDidChange(() => {
-        const { current } = sidecar;
-        render(item, current && isUsable(current) ? lookOf(current) : undefined);
-      });
-      this.parts.push(item, listener);
+      return [item, whenChanged(sidecar, () => source(sidecar), render.bind(null, item))];
     });
   }
 
@@ -69,20 +73,21 @@ function render(item: vscode.StatusBarItem, look: Look | undefined): void {
   item.show();
 }
 
-function runButton(workspace: Workspace): Look | undefined {
+function runButton(workspace: Workspace, { state }: Sidecar): Look | undefined {
   const script = defaultScript(workspace);
   if (!script) return undefined;
   const run = runOf(workspace, script);
   const [verb, command] = isStoppable(run) ? ["Stop", "stop"] : ["Run", "run"];
-  const label = `${verb} ${labelOf(script)}`;
-  const tooltip = `${label} in ${workspace.title}${run ? ` (${run.summary})` : ""}`;
+  const action = `${verb} ${labelOf(script)}`;
+  const placed = `${action} in ${workspace.title}`;
+  const tooltip = `${placed}${run ? ` (${run.summary})` : ""}`;
   const isBetween = run?.stopping === true || run?.status === "waiting";
   const icon = isBetween
     ? "loading~spin"
     : isStoppable(run)
       ? "debug-stop"
       : (ownIcon(workspace, script) ?? "play");
-  return { icon, label, tooltip, command };
+  return { icon, label: state.current.length > 1 ? placed : action, tooltip, command };
 }
 
 function menuButton(workspace: Workspace): Look | undefined {
@@ -100,7 +105,7 @@ function address(workspace: Workspace): Look | undefined {
   return { icon: "globe", label: hostOf(url), tooltip: `Open ${url}`, command: "openUrl" };
 }
 
-function setupState({ setup, diagnostics, staleSetup, held }: Workspace): Look | undefined {
+function setupState({ setup, diagnostics, staleSetup }: Workspace): Look | undefined {
   const broken = diagnostics.find(({ severity }) => severity === "error");
   const failure = { icon: "error", background: "errorBackground" } as const;
   if (broken) {
@@ -110,23 +115,37 @@ function setupState({ setup, diagnostics, staleSetup, held }: Workspace): Look |
   const look = { tooltip: `Setup: ${setup?.summary ?? ""}`, command: "showSetupOutput" };
   if (isLive(setup)) return { ...look, icon: "loading~spin", label: "Setting up" };
   if (hasFailed(setup)) return { ...look, ...failure, label: "Setup failed" };
-  if (held)
-    return {
-      icon: "shield",
-      label: "Review",
-      tooltip: `Review ${held}`,
-      command: "trust",
-      background: "warningBackground",
-    };
-  if (staleSetup && setup?.status !== "held") {
-    return { icon: "sync", label: "Run Setup Again", tooltip: staleSetup, command: "runSetup" };
+  if (!staleSetup || setup?.status === "held") return undefined;
+  return { icon: "sync", label: "Run Setup Again", tooltip: staleSetup, command: "runSetup" };
+}
+
+function reviewButton(workspace: Workspace, { state }: Sidecar): Look | undefined {
+  const { repository, trusted, held, setup } = workspace;
+  const look = { icon: "shield", command: "trust", background: "warningBackground" } as const;
+  // A repository that asks for nothing is any that the user happens to open.
+  if (!trusted && state.settings?.entries.length) {
+    const tooltip = `Review what ${repository} asks to run, and trust it`;
+    return { ...look, label: "Not trusted: Review", tooltip };
   }
-  if (setup?.status !== "held") return undefined;
-  return {
-    ...look,
-    icon: "shield",
-    label: "Review setup",
-    command: "trust",
-    background: "warningBackground",
-  };
+  if (!held && setup?.status !== "held") return undefined;
+  return { ...look, label: "Review", tooltip: `Review ${held ?? "its setup"}` };
+}
+
+function otherRuns(sidecar: Sidecar): Look | undefined {
+  const runs = runsElsewhere(sidecar);
+  const names = runs.map(({ workspace, run }) => `${labelOf(run.script)} in ${workspace.title}`);
+  const label = `${runs.length} running elsewhere`;
+  const tooltip = `${label}: ${names.slice(0, 10).join(", ")}${runs.length > 10 ? "…" : ""}`;
+  return runs.length > 0 ? { icon: "pulse", label, tooltip, command: "showOtherRuns" } : undefined;
+}
+
+function connection({ link }: Sidecar): Look | undefined {
+  const look = { command: "reconnect", background: "warningBackground" } as const;
+  if (link === "outdated") {
+    const tooltip = "Another version of Workbay is still in use. Its runs go on.";
+    return { ...look, icon: "sync", label: "Workbay: upgrade waiting", tooltip };
+  }
+  if (link !== "failed") return undefined;
+  const tooltip = "Workbay's background process cannot be reached. Click to see why.";
+  return { ...look, icon: "debug-disconnect", label: "Workbay", tooltip };
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Sidecar } from "./sidecar";
+import { type Sidecar, whenChanged } from "./sidecar";
 
 /** For edits that no event tells of, such as an agent's in another workspace. */
 const INTERVAL_MS = 20_000;
@@ -12,7 +12,6 @@ export class Survey implements vscode.Disposable {
   }, INTERVAL_MS);
   private running = false;
   private isDue = false;
-  private known = "";
 
   constructor(
     private readonly sidecar: Sidecar,
@@ -28,12 +27,11 @@ export class Survey implements vscode.Disposable {
       }),
       vscode.window.onDidEndTerminalShellExecution(ask),
       vscode.workspace.onDidSaveTextDocument(ask),
-      sidecar.onDidChange(() => {
-        const usable = sidecar.workspaces.filter(({ activity }) => !activity);
-        const latest = usable.map(({ id, branch, state }) => `${id} ${branch} ${state}`).join();
-        if (latest !== this.known) this.ask();
-        this.known = latest;
-      }),
+      whenChanged(
+        sidecar,
+        () => sidecar.workspaces.flatMap((it) => (it.activity ? [] : [it.id, it.branch, it.state])),
+        ask,
+      ),
     ];
   }
 

@@ -12,7 +12,7 @@ export interface Target {
   key?: string;
 }
 
-export type Commands = Record<string, (target?: Target) => Promise<void>>;
+export type Commands = Record<string, (target?: Target) => Promise<unknown>>;
 
 /** The target's workspace; else this window's, if it `fits`; else one that the user picks. */
 export async function workspaceFor(
@@ -21,7 +21,7 @@ export async function workspaceFor(
   fits: (workspace: Workspace) => boolean,
   prompt: string,
 ): Promise<Workspace | undefined> {
-  if (target?.workspace) return sidecar.workspaces.find(({ id }) => id === target.workspace);
+  if (target?.workspace) return sidecar.find(target.workspace);
   if (sidecar.current && fits(sidecar.current)) return sidecar.current;
   const items = sidecar.workspaces.filter(fits).map((workspace) => ({
     label: withoutIcons(workspace.title),
@@ -38,6 +38,8 @@ export async function repositoryFor(
   target: Target | undefined,
 ): Promise<Place | undefined> {
   const { current, state } = sidecar;
+  const named = sidecar.find(target?.workspace);
+  if (named) return placeOf(named);
   const repository = state.repositories.find(({ id }) => id === target?.repository);
   const isOwn = !repository || repository.name === current?.repository;
   const folders = vscode.workspace.workspaceFolders ?? [];

@@ -1,8 +1,10 @@
 import * as os from "node:os";
 import * as vscode from "vscode";
+import { showFailure } from "./messages";
 import type { ScriptKey, Workspace } from "./protocol.generated";
+import type { Reports } from "./reports";
 import { allRuns, isAgent, isLive, isRunScript, labelOf } from "./runs";
-import type { Sidecar } from "./sidecar";
+import { placeOf, type Sidecar } from "./sidecar";
 
 /**
  * One tab for each script. A tab is `workbay attach` in an ordinary terminal, which has flow
@@ -14,7 +16,10 @@ export class Terminals implements vscode.Disposable {
   private readonly tabs = new Map<string, vscode.Terminal>();
   private readonly listeners: vscode.Disposable[];
 
-  constructor(private readonly sidecar: Sidecar) {
+  constructor(
+    private readonly sidecar: Sidecar,
+    private readonly reports: Reports,
+  ) {
     this.listeners = [
       sidecar.onDidChange(() => {
         this.showNewRuns();
@@ -26,7 +31,35 @@ export class Terminals implements vscode.Disposable {
 
   show(workspace: Workspace, script: ScriptKey, { focus = false } = {}): void {
     const name = this.nameOf(workspace, script);
-    (this.find(name) ?? this.create(name, workspace, script)).show(!focus);
+    // Restricted Mode has no terminals.
+    if (vscode.workspace.isTrusted)
+      (this.find(name) ?? this.create(name, workspace, script)).show(!focus);
+    else if (focus) this.showLog(name, workspace, script).catch(showFailure);
+  }
+
+  /** With the whole of the workspace's environment, which VS Code itself never sees. */
+  openShell(workspace: Workspace): void {
+    if (workspace.host) throw new Error(`${workspace.title} is on a host. Open it in a window.`);
+    const shellArgs = ["--workspace", workspace.id, "exec", "--", vscode.env.shell];
+    vscode.window
+      .createTerminal({ ...this.launching(workspace), name: workspace.name, shellArgs })
+      .show();
+  }
+
+  private async showLog(name: string, workspace: Workspace, script: ScriptKey): Promise<void> {
+    const { text } = await this.sidecar.call("run/logs", { place: placeOf(workspace), script });
+    await this.reports.show(name, text);
+  }
+
+  private launching({ missing, host, state, path }: Workspace): vscode.TerminalOptions {
+    return {
+      shellPath: this.sidecar.program,
+      // Relative paths in the output become links from here.
+      cwd: missing || host || state === "archived" ? os.homedir() : path,
+      // Or VS Code would start it anew whenever the workspace's variables change.
+      strictEnv: true,
+      env: { ...process.env, TERM_PROGRAM: "vscode", COLORTERM: "truecolor" },
+    };
   }
 
   private find(name: string): vscode.Terminal | undefined {
@@ -36,15 +69,9 @@ export class Terminals implements vscode.Disposable {
 
   private create(name: string, workspace: Workspace, script: ScriptKey): vscode.Terminal {
     const terminal = vscode.window.createTerminal({
+      ...this.launching(workspace),
       name,
-      shellPath: this.sidecar.program,
       shellArgs: ["--workspace", workspace.id, "attach", "--stay", script],
-      // Relative paths in the output become links from here.
-      cwd:
-        workspace.missing || workspace.host || workspace.state === "archived"
-          ? os.homedir()
-          : workspace.path,
-      env: { WORKBAY_HOME: process.env.WORKBAY_HOME ?? null },
       iconPath: new vscode.ThemeIcon(
         isRunScript(script) ? "play" : isAgent(script) ? "sparkle" : "tools",
       ),
@@ -54,7 +81,7 @@ export class Terminals implements vscode.Disposable {
   }
 
   private nameOf(workspace: Workspace, script: ScriptKey): string {
-    const { current } = this.sidecar;
+    const current = this.sidecar.state.current.length > 1 ? undefined : this.sidecar.current;
     const label = isRunScript(script) ? `Run ${labelOf(script)}` : labelOf(script);
     // VS Code reads `${…}` in a terminal's name as a variable, and `$(…)` as an icon.
     const name = label.replaceAll("$", "$\u200b");
@@ -66,6 +93,7 @@ export class Terminals implements vscode.Disposable {
 
   /** Whoever started them: nothing runs unseen in this window's workspace. */
   private showNewRuns(): void {
+    if (!vscode.workspace.isTrusted) return;
     for (const workspace of this.sidecar.workspaces.filter((w) => this.sidecar.isCurrent(w))) {
       for (const run of allRuns(workspace).filter(isLive)) {
         if (!this.seenRuns.has(run.instance)) this.show(workspace, run.script);
@@ -79,7 +107,7 @@ export class Terminals implements vscode.Disposable {
     const pid = await terminal.processId;
     if (pid === undefined || [...this.tabs.values()].includes(terminal)) return;
     const viewed = await this.sidecar.call("terminal/viewer", { pid }).catch(() => null);
-    const workspace = this.sidecar.workspaces.find(({ id }) => id === viewed?.workspace);
+    const workspace = this.sidecar.find(viewed?.workspace);
     if (!viewed || !workspace) return;
     const name = this.nameOf(workspace, viewed.script);
     if (this.find(name)) terminal.dispose();

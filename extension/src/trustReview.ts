@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { withoutLinks } from "./messages";
 import type { Place, Review, StartPoint } from "./protocol.generated";
 import type { Reports } from "./reports";
+import { offerFolderTrust } from "./restrictedMode";
 import type { Sidecar } from "./sidecar";
 
 const MAX_DIALOG_LINES = 24;
@@ -16,11 +17,28 @@ interface Question {
 }
 
 /** Shows what a repository asks to run, and asks whether to trust it. */
-export class TrustReview {
+export class TrustReview implements vscode.Disposable {
+  /** The reviews that are open in an editor, each with what its tab's own buttons do. */
+  private readonly open = new Map<vscode.Tab, (isAccepted: boolean) => void>();
+  private readonly parts: vscode.Disposable[];
+
   constructor(
     private readonly sidecar: Sidecar,
     private readonly reports: Reports,
-  ) {}
+  ) {
+    const answer = (tab: vscode.Tab | undefined, isAccepted: boolean): void =>
+      tab && this.open.get(tab)?.(isAccepted);
+    this.parts = [
+      vscode.commands.registerCommand("workbay.approveReview", () => {
+        answer(activeTab(), true);
+      }),
+      vscode.window.tabGroups.onDidChangeTabGroups(() => this.showButton()),
+      vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
+        for (const tab of closed) answer(tab, false);
+        return this.showButton();
+      }),
+    ];
+  }
 
   /** For a step that trust would change. Returns false if the user backed out of the step. */
   async offer(place: Place, question: Question): Promise<boolean> {
@@ -30,6 +48,12 @@ export class TrustReview {
   }
 
   async ask(place: Place, review: Review, { start, accept, decline }: Question): Promise<boolean> {
+    // A yes may start setup.
+    if (!vscode.workspace.isTrusted) {
+      await this.openInEditor(review);
+      offerFolderTrust("To approve this, trust the folder, or use a window that is trusted.");
+      return false;
+    }
     // In a repository that is trusted, what is left is to approve.
     if (review.trusted) accept = accept.replace("Trust", "Approve");
     const answer = await this.show(review, decline ? [accept, decline] : [accept]);
@@ -40,19 +64,57 @@ export class TrustReview {
   }
 
   private async show(review: Review, buttons: string[]): Promise<string | undefined> {
-    const title = review.question;
-    const cover = review.trusted
-      ? ""
-      : "\nTrust also covers the default branch's later changes, and your own.";
-    const text = `${review.introduction}\n\n${review.text}${cover}`;
-    if (text.length <= MAX_DIALOG_CHARACTERS && text.split("\n").length <= MAX_DIALOG_LINES) {
-      return vscode.window.showWarningMessage(title, { modal: true, detail: text }, ...buttons);
-    }
+    const { question, differences } = review;
+    const detail = whole(review, review.text);
     // A dialog would cut a long script short, and block scrolling through it.
-    await this.reports.show(title, text);
-    const message = `${title} What it asks to run is open in the editor.`;
-    return vscode.window
-      .showWarningMessage(withoutLinks(message), ...buttons, "Cancel")
-      .then((answer) => (answer === "Cancel" ? undefined : answer));
+    const fits =
+      detail.length <= MAX_DIALOG_CHARACTERS && detail.split("\n").length <= MAX_DIALOG_LINES;
+    if (fits && differences.length === 0)
+      return vscode.window.showWarningMessage(question, { modal: true, detail }, ...buttons);
+
+    const tab = await this.openInEditor(review);
+    const lead = differences.length > 0 ? "The changes are" : "What it asks to run is";
+    const warnings = new Set(review.held.flatMap(({ warning }) => warning ?? []));
+    const message = withoutLinks([question, `${lead} open in the editor.`, ...warnings].join(" "));
+    const answer = await new Promise<string | undefined>((resolve) => {
+      // The notification hides itself while a long script is being read.
+      if (tab)
+        this.open.set(tab, (isAccepted) => {
+          resolve(isAccepted ? buttons[0] : undefined);
+        });
+      void this.showButton();
+      void vscode.window.showWarningMessage(message, ...buttons).then((button) => {
+        if (button || !tab) resolve(button);
+      });
+    });
+    if (tab && this.open.delete(tab))
+      vscode.window.tabGroups.close(tab).then(undefined, () => false);
+    return answer;
   }
+
+  /** Returns its tab. */
+  private async openInEditor(review: Review): Promise<vscode.Tab | undefined> {
+    const { question, differences, rest } = review;
+    const others = rest ? [{ name: question, before: "", after: whole(review, rest) }] : [];
+    if (differences.length > 0) await this.reports.compare(question, [...others, ...differences]);
+    else await this.reports.show(question, whole(review, rest));
+    return activeTab()?.label.includes(question) ? activeTab() : undefined;
+  }
+
+  private showButton(): Thenable<unknown> {
+    const isShown = [...this.open.keys()].some((tab) => tab === activeTab());
+    return vscode.commands.executeCommand("setContext", "workbay.reviewing", isShown);
+  }
+
+  dispose(): void {
+    for (const part of this.parts) part.dispose();
+  }
+}
+
+function whole({ introduction, conclusion }: Review, items: string): string {
+  return `${introduction}\n\n${items}\n${conclusion}`.trimEnd();
+}
+
+function activeTab(): vscode.Tab | undefined {
+  return vscode.window.tabGroups.activeTabGroup.activeTab;
 }

@@ -1,18 +1,20 @@
-import { copyFileSync, mkdirSync, renameSync, statSync } from "node:fs";
+import { copyFileSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { marketplacePage } from "./marketplace.mjs";
+import { notices } from "./notices.mjs";
 import { root, run, tool } from "./shell.mjs";
 
-const platform = `${process.platform}-${process.arch}`;
-const release = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "release");
+export const platform = `${process.platform}-${process.arch}`;
+export const target = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
+export const extension = join(root, "extension");
 
-const name = process.platform === "win32" ? "workbay.exe" : "workbay";
+export const programName = process.platform === "win32" ? "workbay.exe" : "workbay";
+/** @type {Record<string, string>} */
 const ADDONS = { darwin: "libworkbay_node.dylib", win32: "workbay_node.dll" };
+const addonName = ADDONS[process.platform] ?? "libworkbay_node.so";
 
-export const program = join(release, name);
-export const addon = join(
-  release,
-  Object.entries(ADDONS).find(([os]) => os === process.platform)?.[1] ?? "libworkbay_node.so",
-);
+export const program = join(target, "release", programName);
+export const addon = join(target, "release", addonName);
 export const vsix = join(root, "dist", `workbay-${platform}.vsix`);
 
 export function installPackages() {
@@ -23,29 +25,54 @@ export function installPackages() {
   }
 }
 
-export function buildSidecar() {
-  run("cargo", ["build", "--release", "--locked"]);
+/** @param {NodeJS.ProcessEnv} [env] */
+export function buildSidecar(env) {
+  run("cargo", ["build", "--release", "--locked"], { env: { ...process.env, ...env } });
 }
 
 export function packageExtension() {
   installPackages();
   buildSidecar();
-  const extension = join(root, "extension");
+  packageBuild(join(target, "release"), vsix);
+}
 
+/**
+ * @param {string} built The folder that has the program and the addon.
+ * @param {string} out
+ */
+export function packageBuild(built, out) {
   mkdirSync(join(extension, "bin"), { recursive: true });
-  for (const [from, to] of Object.entries({ [program]: name, [addon]: "workbay.node" })) {
+  for (const [from, to] of Object.entries({
+    [programName]: programName,
+    [addonName]: "workbay.node",
+  })) {
     // By way of a rename, as the old file may be running.
-    copyFileSync(from, join(extension, "bin", "new"));
+    copyFileSync(join(built, from), join(extension, "bin", "new"));
     renameSync(join(extension, "bin", "new"), join(extension, "bin", to));
   }
-  const bundle = ["--bundle", "--platform=node", "--external:vscode", "--log-level=warning"];
-  bundle.push("--external:./languageClient.js", "--supported:dynamic-import=false");
-  run(tool("esbuild"), ["src/extension.ts", "src/languageClient.ts", "--outdir=out", ...bundle], {
+  const bundled = bundle();
+  writeFileSync(join(extension, "out/THIRD-PARTY.txt"), notices(bundled));
+  for (const name of ["LICENSE", "CHANGELOG.md"])
+    copyFileSync(join(root, name), join(extension, name));
+  mkdirSync(join(out, ".."), { recursive: true });
+  const options = [
+    "--no-dependencies",
+    "--allow-missing-repository",
+    ...marketplacePage(extension),
+  ];
+  run(tool("vsce"), ["package", ...options, "--target", platform, "--out", out], {
     cwd: extension,
   });
-  mkdirSync(join(root, "dist"), { recursive: true });
-  const options = ["--no-dependencies", "--allow-missing-repository", "--skip-license"];
-  run(tool("vsce"), ["package", ...options, "--target", platform, "--out", vsix], {
+}
+
+/** Returns the file that lists what went into the bundles. */
+function bundle() {
+  const metafile = join(extension, "out/bundle.json");
+  const options = ["--bundle", "--platform=node", "--external:vscode", "--log-level=warning"];
+  options.push("--external:./languageClient.js", "--supported:dynamic-import=false");
+  options.push("--outdir=out", `--metafile=${metafile}`);
+  run(tool("esbuild"), ["src/extension.ts", "src/languageClient.ts", ...options], {
     cwd: extension,
   });
+  return metafile;
 }

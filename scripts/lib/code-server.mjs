@@ -8,12 +8,14 @@ const CONDA_PACKAGE = "code-server=4.114.0";
 // The last release that runs on Node 20. Its VS Code, 1.100, is the oldest that Workbay supports.
 const NPM_PACKAGE = "code-server@4.100.3";
 
+const conda = findProgram("micromamba", "mamba");
+export const isOldest = !conda;
+
 /**
  * Installs it under `.cache` the first time, and returns the command that starts it.
  * @returns {[node: string, entry: string]}
  */
 export function installCodeServer() {
-  const conda = findProgram("micromamba", "mamba");
   const folder = join(root, ".cache", conda ? "code-server-conda" : "code-server-npm");
   const done = join(folder, "installed");
   if (!existsSync(done)) {
@@ -107,7 +109,8 @@ export async function startCodeServer({ vsix, profile, settings, env }) {
     stdio: ["ignore", "ignore", "inherit"],
   });
 
-  args.push("--auth=none", "--bind-addr=127.0.0.1:0", "--disable-workspace-trust");
+  args.push("--auth=none", "--bind-addr=127.0.0.1:0");
+  if (!("security.workspace.trust.enabled" in settings)) args.push("--disable-workspace-trust");
   args.push("--disable-getting-started-override");
   const server = spawn(node, args, { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
   const exited = new Promise((resolve) => server.once("exit", resolve));

@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 
@@ -26,6 +26,14 @@ export function run(program, args, options = {}) {
     console.error(`\n${[program, ...args].join(" ")} failed${error ? `: ${error.message}` : "."}`);
     process.exit(status ?? 1);
   }
+}
+
+/**
+ * @param {string} program
+ * @param {string[]} args
+ */
+export function outputOf(program, args) {
+  return execFileSync(program, args, { cwd: root, encoding: "utf8", maxBuffer: Infinity });
 }
 
 /**

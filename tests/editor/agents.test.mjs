@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { isOldest } from "../../scripts/lib/code-server.mjs";
 import { withAgents } from "../support/agents.mjs";
 import { openEditor } from "../support/editor.mjs";
 import { isAlive, Sandbox, until } from "../support/sandbox.mjs";
@@ -28,7 +29,7 @@ test("agents in the editor", async (t) => {
     await until(() => !isAlive(pid));
   });
 
-  await t.test("VS Code knows the MCP server, and starts it", async () => {
+  await t.test("VS Code knows the MCP server, and starts it", { skip: isOldest && "its VS Code, 1.100, takes no server from an extension" }, async () => {
     await window.command("MCP: List Servers");
     await window.pick("Workbay");
     await window.pick("Start Server");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { chromium } from "playwright-core";
 import { vsix } from "../../scripts/lib/build.mjs";
 import { findChromium } from "../../scripts/lib/chromium.mjs";
@@ -37,7 +37,7 @@ export async function openBrowser(box) {
 /** Installs the packaged extension in a real VS Code, and opens the sandbox's repository. */
 export async function openEditor(box, settings = {}) {
   const profile = join(box.dir, "profile");
-  settings = { ...READABLE_TERMINALS, ...settings };
+  settings = { ...READABLE_TERMINALS, "files.autoSave": "off", ...settings };
   const server = await startCodeServer({ vsix, profile, settings, env: box.env });
   box.cleanups.push(server.stop);
   const context = await openBrowser(box);
@@ -80,14 +80,66 @@ export class Window {
     await this.page.keyboard.press("Enter");
   }
 
+  /** `prompt` is under an input box, or in the box of a list. */
+  async type(prompt, text) {
+    const box = this.page.locator(".quick-input-box input");
+    const message = this.page.locator(".quick-input-message", { hasText: prompt });
+    await message
+      .or(box.and(this.page.getByPlaceholder(prompt)))
+      .first()
+      .waitFor();
+    await box.fill(text);
+  }
+
   async answer(prompt, text) {
-    await this.page.locator(".quick-input-message", { hasText: prompt }).waitFor();
-    await this.page.locator(".quick-input-box input").fill(text);
+    await this.type(prompt, text);
     await this.page.keyboard.press("Enter");
   }
 
+  item(hasText) {
+    return this.page.locator(".quick-input-list .monaco-list-row", { hasText });
+  }
+
   pick(text) {
-    return this.page.locator(".quick-input-list .monaco-list-row", { hasText: text }).click();
+    return this.item(text).click();
+  }
+
+  async openFile(path) {
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(path);
+    await this.item(basename(path)).first().click();
+    await this.page.locator(".tab.active", { hasText: basename(path) }).waitFor();
+  }
+
+  /** Leaves it unsaved. */
+  async typeInto(path, text) {
+    await this.openFile(path);
+    await this.editor().click();
+    await this.page.keyboard.type(text);
+    await this.page.locator(".tab.dirty").waitFor();
+  }
+
+  /** Another window of the same editor. */
+  async open(path, kind = "folder") {
+    const window = new Window(await this.page.context().newPage());
+    await window.page.goto(new URL(`?${kind}=${encodeURIComponent(path)}`, this.page.url()).href);
+    return window;
+  }
+
+  /** Ctrl+; and then `key`. */
+  async chord(key) {
+    await this.page.keyboard.press("Control+Semicolon");
+    await this.page.keyboard.press(key);
+  }
+
+  welcome(name) {
+    return this.page.locator(".welcome-view").getByRole("button", { name });
+  }
+
+  /** Text on the page that the editor's own browser shows. */
+  preview(text) {
+    const frames = ["iframe.webview", "#active-frame", "iframe"];
+    return frames.reduce((outer, frame) => outer.frameLocator(frame), this.page).getByText(text);
   }
 
   /** Does `action`, and returns the window that it opens. */

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { withoutIcons, withoutLinks, withProgress } from "../messages";
+import { tell, withoutIcons, withProgress } from "../messages";
 import type { Host } from "../protocol.generated";
 import { placeOf, type Sidecar } from "../sidecar";
 import { type Commands, workspaceFor } from "../target";
@@ -54,7 +54,7 @@ export function hostCommands(sidecar: Sidecar): Commands {
       const name = await withProgress(`Fetching ${workspace.title}…`, () =>
         sidecar.call("host/fetch", { workspace: placeOf(workspace) }),
       );
-      void vscode.window.showInformationMessage(withoutLinks(`Its commits are here, as ${name}.`));
+      tell(`Its commits are here, as ${name}.`);
     },
   };
 }

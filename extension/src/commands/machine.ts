@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { withoutLinks, withProgress } from "../messages";
+import { tell, withoutLinks, withProgress } from "../messages";
 import type { Place } from "../protocol.generated";
 import type { Reports } from "../reports";
 import { placeOf, type Sidecar } from "../sidecar";
@@ -29,10 +29,29 @@ export function machineCommands(sidecar: Sidecar, reports: Reports): Commands {
       const { workspaces, notes } = await sidecar.call("workspace/import-conductor", {
         place: here(),
       });
-      const titles = workspaces.map(({ title }) => title).join(", ") || "nothing new";
-      void vscode.window.showInformationMessage(
-        withoutLinks(`Imported ${titles}. ${notes.join(" ")}`),
-      );
+      tell(`Imported ${workspaces.map(({ title }) => title).join(", ") || "nothing new"}.`, notes);
+    },
+
+    async installCommand() {
+      const { program } = sidecar;
+      const { path, text } = await sidecar.call("machine/command", { program, install: true });
+      await vscode.commands.executeCommand("setContext", "workbay.hasCommand", !!path);
+      if (path) tell(text);
+      else void vscode.window.showWarningMessage(withoutLinks(text));
+    },
+
+    async uninstall() {
+      for (let archiveFirst = false; ; archiveFirst = true) {
+        const { active, text, question } = await withProgress("Taking stock…", () =>
+          sidecar.call("machine/inventory", { archiveFirst }),
+        );
+        const button = active.length > 0 ? "Archive Them" : "Remove Everything";
+        const options = { modal: true, detail: text };
+        if (!(await vscode.window.showWarningMessage(question, options, button))) return;
+        if (active.length > 0) continue;
+        await withProgress("Removing…", () => sidecar.call("machine/uninstall", { agreed: text }));
+        return;
+      }
     },
   };
 }

@@ -21,6 +21,7 @@ export function previewCommands(sidecar: Sidecar): Commands {
 
   return {
     openUrl: opening((url) => vscode.env.openExternal(url)),
+    copyUrl: opening((url) => vscode.env.clipboard.writeText(url.toString(true))),
     openPreview: opening((url) =>
       vscode.commands.executeCommand("simpleBrowser.api.open", url, {
         viewColumn: vscode.ViewColumn.Beside,
@@ -34,7 +35,8 @@ async function reachable({ url, directUrl }: Preview): Promise<vscode.Uri> {
   const forward = (address: string): Thenable<vscode.Uri> =>
     vscode.env.asExternalUri(vscode.Uri.parse(address));
   const own = new URL(url);
-  if (!vscode.env.remoteName) return vscode.Uri.parse(url);
+  const forwards = vscode.workspace.getConfiguration("workbay").get("forwardPreviews");
+  if (!vscode.env.remoteName || !forwards) return vscode.Uri.parse(url);
   if (!own.hostname.endsWith(".localhost")) return forward(url);
   const tunnel = new URL((await forward(`http://localhost:${own.port}`)).toString(true));
   if (LOOPBACK.includes(tunnel.hostname) && tunnel.pathname === "/") {

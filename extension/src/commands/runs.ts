@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { failureOf, withoutIcons } from "../messages";
 import type { Notices } from "../notices";
 import type { Run, ScriptKey, Workspace } from "../protocol.generated";
-import { allRuns, isStoppable, isUsable, labelOf, runOf, scriptsOf } from "../runs";
+import { allRuns, defaultScript, isStoppable, isUsable, labelOf, runOf, scriptsOf } from "../runs";
 import { ownIcon } from "../scriptIcons";
 import { placeOf, type Sidecar } from "../sidecar";
 import { type Commands, type Target, workspaceFor } from "../target";
@@ -22,18 +22,20 @@ export function runCommands(
 ): Commands {
   const inWorkspace =
     (act: (workspace: Workspace, script?: ScriptKey) => unknown) =>
-    async (target?: Target): Promise<void> => {
+    async (target?: Target): Promise<unknown> => {
       const workspace = await workspaceFor(sidecar, target, isUsable, "Workspace");
-      if (workspace) await act(workspace, target?.script);
+      return workspace && act(workspace, target?.script);
     };
 
+  /** Says whether it has started. */
   async function start(
     workspace: Workspace,
     script: ScriptKey | undefined,
     restart = false,
-  ): Promise<void> {
+  ): Promise<boolean> {
     const place = placeOf(workspace);
-    if (script === "setup" && workspace.kind === "root" && !(await confirmSetupInRoot())) return;
+    if (script === "setup" && workspace.kind === "root" && !(await confirmSetupInRoot()))
+      return false;
 
     const begin = (): Promise<Run> => sidecar.call("run/start", { place, script, restart });
     const run = await begin().catch(async (error: unknown) => {
@@ -43,13 +45,22 @@ export function runCommands(
       // The answer has started a setup that was held.
       return script === "setup" && workspace.setup?.status === "held" ? workspace.setup : begin();
     });
-    if (!run) return;
+    if (!run) return false;
     notices.follow(workspace);
     terminals.show(workspace, run.script);
+    return true;
   }
 
   return {
     run: inWorkspace(start),
+    toggleRun: inWorkspace((workspace) => {
+      const script = defaultScript(workspace);
+      const command = script && isStoppable(runOf(workspace, script)) ? "stop" : "run";
+      return vscode.commands.executeCommand(`workbay.${command}`, {
+        workspace: workspace.id,
+        script,
+      });
+    }),
     restart: inWorkspace((workspace, script) => start(workspace, script, true)),
     runSetup: inWorkspace((workspace) => start(workspace, "setup")),
     installToolchains: inWorkspace(async (workspace) => {

@@ -3,6 +3,7 @@ import { withoutIcons } from "../messages";
 import type { Place, SecretKey } from "../protocol.generated";
 import type { Sidecar } from "../sidecar";
 import { type Commands, repositoryFor } from "../target";
+import type { TerminalEnvironment } from "../terminalEnvironment";
 
 const SCOPES = {
   repository: "This repository",
@@ -44,10 +45,16 @@ async function askForKey(file: boolean): Promise<SecretKey | undefined> {
   return name && scope && target ? { name: name.trim(), file, scope, target } : undefined;
 }
 
-export function secretCommands(sidecar: Sidecar): Commands {
+export function secretCommands(sidecar: Sidecar, environment: TerminalEnvironment): Commands {
   async function store(place: Place, key: SecretKey | undefined): Promise<void> {
     const value = key && (await askForValue(key));
     if (key && value) await sidecar.call("secret/set", { place, key, value });
+  }
+
+  async function change(place: Place, key: SecretKey): Promise<void> {
+    const action = await pickOne({ change: "Change Its Value…", remove: "Remove" }, key.name);
+    if (action === "change") await store(place, key);
+    if (action === "remove") await sidecar.call("secret/set", { place, key });
   }
 
   return {
@@ -67,13 +74,9 @@ export function secretCommands(sidecar: Sidecar): Commands {
         title: "Secrets",
       });
       if (!chosen) return;
-      if ("file" in chosen) return store(place, await askForKey(chosen.file));
-      const action = await pickOne(
-        { change: "Change Its Value…", remove: "Remove" },
-        chosen.key.name,
-      );
-      if (action === "change") await store(place, chosen.key);
-      if (action === "remove") await sidecar.call("secret/set", { place, key: chosen.key });
+      if ("file" in chosen) await store(place, await askForKey(chosen.file));
+      else await change(place, chosen.key);
+      await environment.update();
     },
   };
 }

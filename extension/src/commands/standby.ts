@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import { withoutIcons, withoutLinks } from "../messages";
+import { withoutIcons, withoutLinks, withProgress } from "../messages";
 import type { StandbyMode } from "../protocol.generated";
-import { placeOf, type Sidecar } from "../sidecar";
-import { type Commands, repositoryFor, type Target } from "../target";
+import type { Sidecar } from "../sidecar";
+import { type Commands, repositoryFor } from "../target";
 
 const CHOICES: (vscode.QuickPickItem & { mode: StandbyMode })[] = [
   { mode: "checkout", label: "A spare checkout", detail: "Its files are there. Nothing runs." },
@@ -15,18 +15,7 @@ const CHOICES: (vscode.QuickPickItem & { mode: StandbyMode })[] = [
 ];
 
 export function standbyCommands(sidecar: Sidecar): Commands {
-  const choosing =
-    (mode: StandbyMode) =>
-    async (target?: Target): Promise<void> => {
-      const workspace = sidecar.workspaces.find(({ id }) => id === target?.workspace);
-      if (workspace)
-        await sidecar.call("standby/set", { place: placeOf(workspace), mode, wait: false });
-    };
-
   return {
-    prebuild: choosing("prebuilt"),
-    declinePrebuilding: choosing("checkout"),
-
     async keepReady(target) {
       const place = await repositoryFor(sidecar, target);
       if (!place) return;
@@ -36,9 +25,8 @@ export function standbyCommands(sidecar: Sidecar): Commands {
         { title: "Keep Ready for the Next Workspace", placeHolder: withoutIcons(now.text) },
       );
       if (!chosen) return;
-      const { prebuilt, text } = await vscode.window.withProgress(
-        { location: { viewId: "workbay.workspaces" } },
-        () => sidecar.call("standby/set", { place, mode: chosen.mode, wait: true }),
+      const { prebuilt, text } = await withProgress("Getting the next workspace ready…", () =>
+        sidecar.call("standby/set", { place, mode: chosen.mode, wait: true }),
       );
       if (prebuilt?.setup?.exit?.code) void vscode.window.showErrorMessage(withoutLinks(text));
     },

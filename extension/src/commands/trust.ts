@@ -1,4 +1,4 @@
-import * as vscode from "vscode";
+import { tell } from "../messages";
 import type { Notices } from "../notices";
 import { placeOf, type Sidecar } from "../sidecar";
 import { type Commands, repositoryFor } from "../target";
@@ -7,16 +7,13 @@ import type { TrustReview } from "../trustReview";
 export function trustCommands(sidecar: Sidecar, review: TrustReview, notices: Notices): Commands {
   return {
     async trust(target) {
-      const wanted = target ? target.workspace : sidecar.current?.id;
-      const workspace = sidecar.workspaces.find(({ id }) => id === wanted);
+      const workspace = target ? sidecar.find(target.workspace) : sidecar.current;
       const place = workspace ? placeOf(workspace) : await repositoryFor(sidecar, target);
       if (!place) return;
       const current = await sidecar.call("trust/review", { place });
       const isHeld = workspace?.setup?.status === "held";
       if (!current.pending) {
-        void vscode.window.showInformationMessage(
-          `${current.repository} is trusted, and nothing is held here.`,
-        );
+        tell(`${current.repository} is trusted, and nothing is held here.`);
         return;
       }
       const accept = isHeld ? "Trust and Run Setup" : "Trust";

@@ -8,4 +8,4 @@ mod start;
 pub use connection::{Client, Events};
 pub use home::Home;
 pub use relay::relay;
-pub use start::{caller, connect, connect_as, connect_at, connect_if_running, greeting_of};
+pub use start::{caller, connect, connect_as, connect_at, connect_if_running, greeting_of, stop};

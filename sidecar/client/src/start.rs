@@ -57,8 +57,8 @@ pub async fn connect_as(home: &Home, program: &Path, caller: Caller) -> Result<(
         } else {
             let (theirs, ours) = (theirs.version, ours.version);
             let message = format!("Workbay {ours} cannot work with the running sidecar, {theirs}.");
-            let hint = "When its runs can be stopped, run `workbay sidecar stop`.";
-            return Err(Error::new(ErrorKind::Sidecar, message, hint));
+            let hint = "Its runs go on. When they can be stopped, run `workbay sidecar stop`.";
+            return Err(Error::new(ErrorKind::Version, message, hint));
         }
     }
     let hint = format!("See its log in {}.", home.logs().display());
@@ -84,6 +84,15 @@ fn hello(caller: Caller) -> serde_json::Value {
 pub fn caller() -> Caller {
     let agent = std::env::var_os("WORKBAY_AGENT").is_some_and(|value| !value.is_empty());
     Caller { agent, pid: None }
+}
+
+/// Stops every run and then the sidecar, of whatever version. Says whether there was one.
+pub async fn stop(home: &Home) -> Result<bool> {
+    let Some((client, mut events)) = connect_if_running(home).await? else { return Ok(false) };
+    // It may be gone before it has answered.
+    _ = client.call(SidecarStop { only_if_idle: false }).await;
+    while events.recv().await.is_some() {}
+    Ok(true)
 }
 
 async fn handshake(home: &Home, caller: Caller) -> Result<Option<(Client, Events, Greeting)>> {

@@ -10,12 +10,14 @@ mod copy;
 mod create;
 mod doctor;
 mod editing;
+mod environment;
 mod files;
 mod hosts;
 mod import;
 mod layout;
 mod locate;
 mod lockfiles;
+mod machine;
 mod model;
 mod names;
 mod ports;
@@ -108,8 +110,8 @@ impl Engine {
     /// settings name another folder. The caller must be the only engine on `home`.
     pub async fn open(home: PathBuf, workspaces: PathBuf, target: Option<&str>) -> Result<Self> {
         target::choose(target, UserSettings::read(&home).unwrap_or_default().target)?;
-        let program = std::env::current_exe().unwrap_or_else(|_| "workbay".into());
-        let layout = Layout { home, workspaces, program };
+        let layout = Layout { home, workspaces };
+        layout.hold_program()?;
         let engine = Self(Arc::new(Shared {
             model: Mutex::new(Model::new(Stored::load(&layout)?)),
             login: LoginCache::new(layout.login_path()),

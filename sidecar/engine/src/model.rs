@@ -1,6 +1,9 @@
 //! Everything that the engine knows, behind its one lock.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use workbay_git::Remote;
 use workbay_protocol::{Activity, Changes, Error, ErrorKind, Result, TerminalSize};
@@ -28,6 +31,10 @@ pub(crate) struct Model {
     pub runs: HashMap<String, Runs>,
     pub activity: HashMap<String, Activity>,
     pub progress: HashMap<String, String>,
+    /// The tickets of creates that the user has cancelled.
+    pub cancelled: HashSet<String>,
+    /// By a window's process id, the workspaces that it has unsaved edits in.
+    pub unsaved: HashMap<u32, Vec<String>>,
     /// These two are as they were at the last look.
     pub changes: HashMap<String, Changes>,
     pub clearances: HashMap<String, Arc<Clearance>>,
@@ -75,6 +82,8 @@ impl Model {
             runs: [].into(),
             activity: [].into(),
             progress: [].into(),
+            cancelled: [].into(),
+            unsaved: [].into(),
             changes: [].into(),
             clearances: [].into(),
             thinning: [].into(),
@@ -170,6 +179,11 @@ impl Engine {
         Ok((Busy { engine: self.clone(), id: id.to_owned() }, context))
     }
 
+    /// Holds until the next one, or the end of the activity.
+    pub(crate) fn report_progress(&self, id: &str, step: String) {
+        self.update(|model| model.progress.insert(id.to_owned(), step));
+    }
+
     pub(crate) fn edit(&self, id: &str, change: impl FnOnce(&mut WorkspaceRecord)) -> Result<()> {
         self.save(|stored| stored.workspace_mut(id).map(change))
     }
@@ -177,6 +191,9 @@ impl Engine {
 
 impl Drop for Busy {
     fn drop(&mut self) {
-        self.engine.update(|model| model.activity.remove(&self.id));
+        self.engine.update(|model| {
+            model.progress.remove(&self.id);
+            model.activity.remove(&self.id);
+        });
     }
 }

@@ -1,9 +1,8 @@
 //! Calls that only tell.
 
-use workbay_process::Environment;
 use workbay_protocol::{Caller, Result, Workspace, WorkspaceState, methods};
 
-use crate::{Engine, runs, store, trust::ApprovedEnvironment};
+use crate::{Engine, store};
 
 impl Engine {
     pub async fn list(self, _: Caller, call: methods::List) -> Result<Vec<Workspace>> {
@@ -33,44 +32,6 @@ impl Engine {
         let views =
             ids.iter().filter_map(|id| model.stored.workspaces.get(id)).map(|it| model.view(it));
         views.map(|view| if changes { model.with_changes(view) } else { view }).collect()
-    }
-
-    pub async fn environment(
-        self,
-        caller: Caller,
-        call: methods::Environment,
-    ) -> Result<Environment> {
-        let context = self.locate(&call.place)?;
-        context.require_folder()?;
-        let context = self.put_to_use(context).await?;
-        if call.to_run && context.is_unapproved_fork() {
-            return Err(runs::held(&context, None));
-        }
-        let clearance = self.clearance(&context).await?;
-        let (approved, login) =
-            (ApprovedEnvironment::new(&self, &context, &clearance, None)?, self.login.get().await);
-        let toolchains = self.toolchains_quietly(context.id(), &approved, &login.env).await?;
-        let (mut env, _) = approved.over(&login.env, &toolchains)?;
-        if call.to_run {
-            crate::blocking(|| self.write_secret_files(context.id(), approved.secrets()))?;
-        } else {
-            for secret in approved.secrets() {
-                env.get_mut(&secret.key.name)
-                    .into_iter()
-                    .for_each(|value| runs::MARK.clone_into(value));
-            }
-        }
-        if caller.agent && !call.to_run {
-            let redaction = self.redaction_for(&context).await?;
-            for (name, value) in &mut env {
-                *value = if runs::is_a_secrets_name(name) {
-                    runs::MARK.to_owned()
-                } else {
-                    redaction.apply(value)
-                };
-            }
-        }
-        Ok(env)
     }
 
     pub(crate) fn view(&self, id: &str) -> Result<Workspace> {

@@ -1,5 +1,8 @@
 //! The model as clients see it.
 
+use std::path::PathBuf;
+
+use indexmap::IndexSet;
 use workbay_protocol::{
     Caller, Repository, ScriptKey, ScriptSummary, State, Workspace, WorkspaceKind, WorkspaceState,
 };
@@ -78,6 +81,7 @@ impl Model {
             alias: record.alias.clone(),
             repository: repository.name.clone(),
             kind: record.kind,
+            fork: !record.forks.is_empty(),
             host: None,
             path: record.path.clone(),
             branch: saved.map_or(&facts.branch, |saved| &saved.branch).clone(),
@@ -133,8 +137,9 @@ impl Model {
             })
     }
 
-    /// For a window whose folders are in the `own` repositories and the `current` workspaces.
-    pub fn state(&self, caller: Caller, own: &[String], current: &[String]) -> State {
+    /// For a window whose `folders` are in the `own` repositories, each with its workspace.
+    pub fn state(&self, caller: Caller, own: &[String], folders: &[(PathBuf, String)]) -> State {
+        let current: IndexSet<_> = folders.iter().map(|(_, id)| id.clone()).collect();
         let repositories = self.stored.repositories.values();
         let mut shown: Vec<_> =
             repositories.filter(|r| own.contains(&r.id) || self.is_in_use(r)).collect();
@@ -156,6 +161,11 @@ impl Model {
         };
         let context = current.first().filter(is_active).and_then(|id| self.context(id).ok());
         let settings = context.map(|context| settings::as_seen_by(caller, &context));
-        State { repositories: repositories.collect(), current: current.to_vec(), settings }
+        State {
+            repositories: repositories.collect(),
+            current: current.into_iter().collect(),
+            folders: folders.iter().cloned().collect(),
+            settings,
+        }
     }
 }

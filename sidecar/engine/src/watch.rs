@@ -28,7 +28,8 @@ pub struct Subscription {
     engine: Engine,
     caller: Caller,
     repositories: Vec<String>,
-    current: Vec<String>,
+    /// Each of the window's folders, with its workspace.
+    current: Vec<(PathBuf, String)>,
     changes: watch::Receiver<()>,
     last: Option<State>,
 }
@@ -56,7 +57,7 @@ impl Engine {
             repositories
                 .extend(self.locate_repository(&place).map(|(repository, _)| repository.id));
             let context = self.locate(&place).and_then(|it| self.take_into_use(&it).map(|()| it));
-            current.extend(context.map(|context| context.workspace.id));
+            current.extend(context.map(|context| (place.dir, context.workspace.id)));
         }
         let shown = self.model().state(caller, &repositories, &current).repositories;
         shown.iter().for_each(|repository| self.refresh_quietly(&repository.id));

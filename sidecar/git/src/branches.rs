@@ -1,6 +1,9 @@
 //! Which branch a new workspace gets, and where it starts.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::PathBuf,
+};
 
 use workbay_protocol::{Error, ErrorKind, Result};
 
@@ -53,6 +56,16 @@ impl Session {
             }
         }
         Ok(branches)
+    }
+
+    /// The names of the branches here and on `origin`, the one with the latest commit first.
+    pub fn latest_branches(&self) -> Result<Vec<String>> {
+        let places = ["refs/heads/", "refs/remotes/origin/"];
+        let args = ["for-each-ref", "--sort=-committerdate", "--format=%(refname)"];
+        let (listing, mut seen) =
+            (self.run(&[&args[..], &places].concat())?, HashSet::from(["HEAD"]));
+        let names = listing.lines().filter_map(|it| places.iter().find_map(|p| it.strip_prefix(p)));
+        Ok(names.filter(|name| seen.insert(name)).map(str::to_owned).collect())
     }
 
     pub fn commit_of(&self, revision: &str) -> Result<Option<String>> {

@@ -8,6 +8,8 @@ use crate::Session;
 
 /// Holds each fork's head, under that commit's id.
 const FORKS: &str = "refs/workbay/forks";
+/// Holds a head while it is being fetched.
+const PULLS: &str = "refs/workbay/pulls";
 
 pub struct PullRequest {
     pub head: String,
@@ -68,7 +70,7 @@ impl Session {
             let message = "This repository has no remote called origin or upstream.";
             Error::new(ErrorKind::NotFound, message, "Add one with `git remote add`.")
         })?;
-        let place = format!("refs/workbay/pulls/{number}");
+        let place = format!("{PULLS}/{number}");
         let refspecs = ["pull", "merge-requests"].map(|kind| {
             optional(&format!("refs/{kind}/{number}/head"), &format!("{place}/{kind}"))
         });
@@ -98,6 +100,14 @@ impl Session {
         self.run(&["update-ref", &kept, head])?;
         self.run(&["update-ref", "-d", reference])?;
         Ok(PullRequest { head: head.to_owned(), branch: branch.map(str::to_owned) })
+    }
+
+    pub fn forget_pull_requests(&self) -> Result<()> {
+        let commands = self.run(&["for-each-ref", "--format=delete %(refname)", FORKS, PULLS])?;
+        if commands.is_empty() {
+            return Ok(());
+        }
+        self.pipe(&["update-ref", "--stdin"], &(commands + "\n")).map(drop)
     }
 
     /// The heads of forks' pull requests that `commit` has a part of, and none of `trusted` has.

@@ -2,6 +2,7 @@
 //! Every call blocks.
 
 mod branches;
+mod cancellation;
 mod changes;
 mod comparison;
 mod fetch;
@@ -20,6 +21,7 @@ mod trace;
 mod worktree;
 
 pub use branches::{Branches, Start, is_ref_name};
+pub use cancellation::Cancellation;
 pub use changes::Moves;
 pub use comparison::{Began, Comparison};
 pub use fetch::PullRequest;

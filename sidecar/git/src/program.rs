@@ -14,7 +14,7 @@ use std::{
 use workbay_protocol::{Error, ErrorKind, IoContext, Result};
 use workbay_system::programs::Group;
 
-use crate::guard;
+use crate::{Cancellation, guard};
 
 /// The user's git, and how far it may go in one repository.
 #[derive(Clone)]
@@ -24,6 +24,7 @@ pub struct Git {
     pub(crate) trusted: bool,
     is_offline: bool,
     lock: Option<PathBuf>,
+    cancellation: Cancellation,
 }
 
 /// Git in one folder. What must be held off there can depend on the folder, through `includeIf`.
@@ -39,6 +40,8 @@ pub struct Session {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Pace {
     Normal,
+    /// Also holds the lock, so that it is waited for after a crash.
+    Locked,
     /// On one core, and only when nothing else wants it.
     Background,
 }
@@ -58,7 +61,14 @@ impl Git {
                 "Install git 2.31 or later, or add its folder to PATH in your shell's profile.";
             Error::new(ErrorKind::GitMissing, message, hint)
         })?;
-        Ok(Self { program, env, trusted, is_offline: false, lock: None })
+        Ok(Self {
+            program,
+            env,
+            trusted,
+            is_offline: false,
+            lock: None,
+            cancellation: Default::default(),
+        })
     }
 
     pub fn trusting(self, trusted: bool) -> Self {
@@ -80,6 +90,11 @@ impl Git {
         Self { lock: Some(lock), ..self }
     }
 
+    /// It ends a fetch, a checkout or its hook.
+    pub fn cancelled_by(self, cancellation: Cancellation) -> Self {
+        Self { cancellation, ..self }
+    }
+
     pub fn program(&self) -> &Path {
         &self.program
     }
@@ -99,6 +114,10 @@ impl Git {
 }
 
 impl Session {
+    pub fn cancellation(&self) -> &Cancellation {
+        &self.git.cancellation
+    }
+
     fn command(&self) -> Command {
         let mut command = Command::new(&self.git.program);
         command.current_dir(&self.dir).env_clear().envs(self.git.env.iter());
@@ -161,9 +180,21 @@ impl Session {
     /// For a command that waits on the network.
     pub(crate) fn output_within(&self, args: &[&str], limit: Duration) -> Result<Output> {
         let began = Instant::now();
-        let output = self.output_until(args, Pace::Normal, &|| began.elapsed() >= limit)?;
+        let output = self.output_until(args, Pace::Normal, &|| {
+            began.elapsed() >= limit || self.cancellation().has_come()
+        })?;
+        self.cancellation().check()?;
         let stderr = format!("no answer within {} s", limit.as_secs());
         Ok(output.unwrap_or(Output { success: false, stdout: Vec::new(), stderr }))
+    }
+
+    /// For a step of a checkout, which may take long.
+    pub(crate) fn cancellable_output(&self, args: &[&str]) -> Result<Output> {
+        if !self.cancellation().is_possible() {
+            return self.output(args, b"");
+        }
+        self.output_until(args, Pace::Locked, &|| self.cancellation().has_come())?
+            .ok_or_else(Cancellation::error)
     }
 
     /// Once it is cancelled it is ended, with ssh or whatever else it has started, and gives `None`.
@@ -181,7 +212,7 @@ impl Session {
             }
             command
                 .args(args)
-                .stdin(Stdio::null())
+                .stdin(if pace == Pace::Locked { self.input(b"")?.into() } else { Stdio::null() })
                 .stdout(stdout.try_clone()?)
                 .stderr(stderr.try_clone()?);
             let mut group = Group::spawn(&mut command)?;

@@ -49,7 +49,9 @@ impl Session {
 
     /// The checkout that `git worktree add` would have gone on to.
     pub fn check_out_head(&self) -> Result<()> {
-        self.run(&[ONLY_HERE, "reset", "--hard", "--quiet", "--no-recurse-submodules"]).map(drop)
+        let args = [ONLY_HERE, "reset", "--hard", "--quiet", "--no-recurse-submodules"];
+        let output = self.cancellable_output(&args)?;
+        if output.success { Ok(()) } else { Err(self.failure(&args, &output)) }
     }
 
     /// Widens a sparse checkout to the `needed` folders, and runs the hook. Returns a note for the
@@ -73,7 +75,7 @@ impl Session {
         let from_nothing = "0".repeat(commit.len());
         let hook =
             ["hook", "run", "--ignore-missing", "post-checkout", "--", &from_nothing, commit, "1"];
-        let mut output = self.output(&hook, b"")?;
+        let mut output = self.cancellable_output(&hook)?;
         // Before git 2.36, only a checkout runs the hook.
         if !output.success
             && !self.run(&["--list-cmds=builtins"])?.lines().any(|name| name == "hook")

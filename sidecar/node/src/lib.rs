@@ -1,10 +1,10 @@
 //! The Rust client, for the extension. It lives in the extension host, so it keeps no state of
 //! its own. A failure is thrown as an `Error` whose message is the protocol's error as JSON.
+//! Values cross as JSON text, which Node parses faster than objects are built one field at a time.
 
 use std::path::Path;
 
 use napi_derive::napi;
-use serde_json::Value;
 use tokio::sync::Mutex;
 use workbay_client::{Client, Events, Home};
 
@@ -12,6 +12,7 @@ use workbay_client::{Client, Events, Home};
 pub struct Connection {
     client: Client,
     events: Mutex<Events>,
+    home: Home,
 }
 
 fn thrown(error: workbay_protocol::Error) -> napi::Error {
@@ -24,20 +25,32 @@ pub async fn connect(program: String) -> napi::Result<Connection> {
     let home = Home::locate().map_err(thrown)?;
     let (client, events) =
         workbay_client::connect(&home, Path::new(&program)).await.map_err(thrown)?;
-    Ok(Connection { client, events: Mutex::new(events) })
+    Ok(Connection { client, events: Mutex::new(events), home })
+}
+
+#[napi]
+pub async fn stop_sidecar() -> napi::Result<bool> {
+    workbay_client::stop(&Home::locate().map_err(thrown)?).await.map_err(thrown)
 }
 
 #[napi]
 impl Connection {
     #[napi]
-    pub async fn call(&self, method: String, params: Value) -> napi::Result<Value> {
-        self.client.call_by_name(&method, params).await.map_err(thrown)
+    pub async fn call(&self, method: String, params: String) -> napi::Result<String> {
+        let answer = self.client.call_by_name(&method, serde_json::from_str(&params)?).await;
+        Ok(answer.map_err(thrown)?.to_string())
     }
 
     /// `null` once the connection has ended.
     #[napi]
-    pub async fn next_event(&self) -> napi::Result<Value> {
-        Ok(serde_json::to_value(self.events.lock().await.recv().await)?)
+    pub async fn next_event(&self) -> napi::Result<String> {
+        Ok(serde_json::to_string(&self.events.lock().await.recv().await)?)
+    }
+
+    /// Connecting again would bring back what the user has removed.
+    #[napi]
+    pub fn is_uninstalled(&self) -> bool {
+        !self.home.lock().exists()
     }
 
     #[napi]

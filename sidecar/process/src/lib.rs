@@ -14,7 +14,7 @@ mod windows;
 pub use job::{Ending, Identity, Job, KEEPER_ARGUMENT, Territory};
 pub use listening::PortFinder;
 pub use output::{Console, LogFile, SHORTEST_SECRET, Viewer};
-pub use own_program::helper_command;
+pub use own_program::{helper_command, hold_own_program, lasting_program};
 #[cfg(unix)]
 use unix as platform;
 pub use usage::{Usage, identify, inside, measure};

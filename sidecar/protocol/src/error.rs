@@ -36,6 +36,9 @@ pub enum ErrorKind {
     Io,
     Sidecar,
     Disconnected,
+    Cancelled,
+    /// The sidecar that is running is of another version, and cannot be replaced now.
+    Version,
 }
 
 impl Error {

@@ -4,6 +4,7 @@ mod agent;
 mod doctor;
 mod error;
 mod host;
+mod machine;
 pub mod methods;
 mod run;
 mod secret;
@@ -19,6 +20,7 @@ pub use agent::{Agent, McpServer};
 pub use doctor::{Diagnosis, Finding};
 pub use error::{Error, ErrorKind, IoContext, Result};
 pub use host::{Host, HostGreeting, Hosting};
+pub use machine::{CommandLine, Inventory};
 pub use run::{
     Exit, ExitReason, PortHolder, Run, RunStatus, ScriptKey, SparedProcess, TerminalSize, Usage,
 };
@@ -29,11 +31,11 @@ pub use settings::{
 };
 pub use standby::{Standby, StandbyMode};
 pub use suggestion::{Suggestion, SuggestionKind, Suggestions};
-pub use trust::{Caller, Review, ReviewItem};
+pub use trust::{Caller, Difference, Review, ReviewItem};
 pub use workspace::{
-    Activity, ArchivedMerged, Changes, Imported, Loss, Place, Repository, ScriptSummary, State,
-    Workspace, WorkspaceKind, WorkspaceState,
+    Activity, Additions, ArchivedMerged, Changes, Choice, Imported, Loss, Place, Repository,
+    ScriptSummary, State, Workspace, WorkspaceKind, WorkspaceState,
 };
 
 /// Raised whenever a client and a sidecar of different numbers would misread each other.
-pub const PROTOCOL: u32 = 4;
+pub const PROTOCOL: u32 = 5;

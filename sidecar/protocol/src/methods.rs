@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use ts_rs::TS;
 
 use crate::{
-    Agent, ArchivedMerged, Diagnosis, Host, Hosting, Imported, Loss, Organisation, Place, Preview,
-    Review, Run, ScriptKey, SecretKey, Settings, Standby, StandbyMode, State, Suggestions,
-    TerminalSize, Usage, Workspace,
+    Additions, Agent, ArchivedMerged, Choice, CommandLine, Diagnosis, Host, Hosting, Imported,
+    Inventory, Loss, Organisation, Place, Preview, Review, Run, ScriptKey, SecretKey, Settings,
+    Standby, StandbyMode, State, Suggestions, TerminalSize, Usage, Workspace,
 };
 
 pub trait Method: Serialize + DeserializeOwned + Send + 'static {
@@ -46,11 +46,16 @@ macro_rules! methods {
 methods! {
     /// Starts the `State` events for a window, in place of any earlier subscription.
     "state/subscribe": Subscribe { folders: Vec<PathBuf> } -> ();
+    /// The workspaces in which the window has unsaved edits. An archive waits for it to save them.
+    "state/unsaved": Unsaved { workspaces: Vec<String> } -> ();
 
     /// With `changes`, asks git about each workspace, which also keeps windows up to date.
     "workspace/list": List { place: Place, archived: bool, changes: bool } -> Vec<Workspace>;
     "workspace/get": Get { place: Place, changes: bool } -> Workspace;
     "workspace/environment": Environment { place: Place, to_run: bool } -> BTreeMap<String, String>;
+    "workspace/additions": GetAdditions { place: Place, secrets: bool } -> Additions;
+    /// What a workspace could be made on, going by what the user has typed. The likeliest is first.
+    "workspace/choices": ListChoices { place: Place, text: String } -> Vec<Choice>;
     /// Returns once the checkout is usable; setup goes on in the background.
     "workspace/create": Create {
         place: Place,
@@ -60,7 +65,11 @@ methods! {
         /// A fetch that `standby/prepare` has made in the last two minutes will do.
         prepared: Option<bool>,
         host: Option<String>,
+        /// Any unique text, to cancel it by.
+        ticket: Option<String>,
     } -> Workspace;
+    /// The create is undone, and fails. One that is on a host, or has returned, goes on.
+    "workspace/cancel": Cancel { ticket: String } -> ();
     "workspace/archive": Archive { place: Place } -> Workspace;
     "workspace/archive-merged": ArchiveMerged { place: Place } -> ArchivedMerged;
     "workspace/restore": Restore { place: Place, size: Option<TerminalSize> } -> Workspace;
@@ -141,6 +150,12 @@ methods! {
     "terminal/attach": Attach { place: Place, script: Option<ScriptKey>, view: View } -> ();
     /// What the process shows, if it is an `attach --stay` or is about to connect as one.
     "terminal/viewer": FindViewer { pid: u32 } -> Option<Viewed>;
+
+    /// Keeps an earlier copy of `program` up to date. With `install`, makes one if PATH has none.
+    "machine/command": InstallCommand { program: PathBuf, install: bool } -> CommandLine;
+    "machine/inventory": TakeInventory { archive_first: bool } -> Inventory;
+    /// `agreed` is the inventory's text. The sidecar then exits.
+    "machine/uninstall": Uninstall { agreed: String } -> ();
 
     "sidecar/status": SidecarStatus {} -> Sidecar;
     /// Stops every run, then the sidecar. The result says whether it is stopping.

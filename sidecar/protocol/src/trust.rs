@@ -19,6 +19,12 @@ pub struct Review {
     pub held: Vec<ReviewItem>,
     /// The items laid out for reading, with invisible characters spelled out.
     pub text: String,
+    /// For a diff editor: each held item that is a change, whole.
+    pub differences: Vec<Difference>,
+    /// `text` without those.
+    pub rest: String,
+    /// The sentence that follows `text`, if there is one.
+    pub conclusion: String,
     /// Sent back with the approval, which is refused if the items have changed since.
     pub digest: String,
 }
@@ -29,6 +35,14 @@ pub struct ReviewItem {
     pub text: String,
     pub source: String,
     pub warning: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Difference {
+    /// A file's name, whose ending tells its language.
+    pub name: String,
+    pub before: String,
+    pub after: String,
 }
 
 /// Who is asking: the `initializationOptions` of the LSP handshake.

@@ -13,11 +13,15 @@ fn generate() -> String {
     }
     let types = declarations![
         Activity,
+        Additions,
         Agent,
         ArchivedMerged,
         Changes,
+        Choice,
+        CommandLine,
         Diagnosis,
         Diagnostic,
+        Difference,
         Entry,
         EntryGroup,
         EntryState,
@@ -30,6 +34,7 @@ fn generate() -> String {
         Host,
         Hosting,
         Imported,
+        Inventory,
         Log,
         Loss,
         Organisation,

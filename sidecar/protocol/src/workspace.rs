@@ -1,9 +1,9 @@
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Diagnostic, Host, Preview, Run, ScriptKey, Settings};
+use crate::{Diagnostic, Host, Preview, Run, ScriptKey, Settings, methods::StartPoint};
 
 /// Picks a workspace: the one that holds `dir`, unless `workspace` names another.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -20,6 +20,8 @@ pub struct State {
     pub repositories: Vec<Repository>,
     /// Ids of the workspaces that hold the window's folders.
     pub current: Vec<String>,
+    /// The same, by folder.
+    pub folders: BTreeMap<PathBuf, String>,
     /// Those of the first of them.
     pub settings: Option<Settings>,
 }
@@ -43,6 +45,9 @@ pub struct Workspace {
     pub alias: Option<String>,
     pub repository: String,
     pub kind: WorkspaceKind,
+    /// It was made from a fork's pull request.
+    #[serde(default)]
+    pub fork: bool,
     /// `null` on this machine. While it is not connected, the rest is as it was last heard.
     pub host: Option<Host>,
     pub path: PathBuf,
@@ -178,4 +183,28 @@ pub struct ArchivedMerged {
     pub workspaces: Vec<Workspace>,
     /// Which merged ones were left, and why.
     pub notes: Vec<String>,
+}
+
+/// One way to make a workspace.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Choice {
+    pub label: String,
+    /// What it would make, or why it is refused.
+    pub detail: String,
+    pub is_refused: bool,
+    pub title: Option<String>,
+    pub start: StartPoint,
+}
+
+/// How a workspace's environment differs from the login shell's.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Additions {
+    /// `null` for one that it does not have.
+    pub variables: BTreeMap<String, Option<String>>,
+    /// Goes ahead of PATH, and ends with a separator.
+    pub path_prefix: Option<String>,
+    /// The names of the secrets that were not asked for.
+    pub left_out: Vec<String>,
 }

@@ -53,6 +53,11 @@ impl Key {
         Ok(Self(identity))
     }
 
+    /// Takes it out of the keychain, if it is there.
+    pub fn forget(home: &Path) {
+        _ = in_keychain(home).and_then(|entry| entry.delete_credential());
+    }
+
     /// Tells contents apart, and is of no use for guessing them without the key.
     pub fn fingerprint(&self, bytes: &[u8]) -> String {
         let keyed = Sha256::new_with_prefix(Sha256::digest(bytes))

@@ -61,6 +61,11 @@ fn with_entry(text: Option<String>, section: &str, entry: Value) -> Value {
     config
 }
 
+pub(crate) fn gemini_extension(login: &Environment) -> PathBuf {
+    let home = login.get("GEMINI_CLI_HOME").map(PathBuf::from).or_else(std::env::home_dir);
+    home.unwrap_or_default().join(GEMINI_EXTENSION)
+}
+
 impl Kind {
     pub const ALL: [Self; 4] = [Self::Claude, Self::OpenCode, Self::Codex, Self::Gemini];
 
@@ -118,9 +123,7 @@ impl Kind {
             }
             // It takes no server as an argument, and no further settings file unless root owns that.
             Self::Gemini => {
-                let home =
-                    login.get("GEMINI_CLI_HOME").map(PathBuf::from).or_else(std::env::home_dir);
-                let file = home.unwrap_or_default().join(GEMINI_EXTENSION);
+                let file = gemini_extension(login);
                 let anywhere = McpServer { args: vec!["mcp".to_owned()], ..server.clone() };
                 let version = env!("CARGO_PKG_VERSION");
                 let extension = json!({ "name": "workbay", "version": version, "mcpServers": { "workbay": anywhere } });

@@ -4,6 +4,7 @@ mod kinds;
 
 use std::{path::PathBuf, time::Duration};
 
+pub(crate) use kinds::gemini_extension;
 use serde_json::json;
 use workbay_process::Environment;
 use workbay_protocol::{
@@ -134,7 +135,7 @@ impl Engine {
         login: &Environment,
     ) -> Result<Wiring> {
         let home = std::env::var("WORKBAY_HOME").ok();
-        let server = McpServer::new(&self.layout.program, Some(context.id()), home);
+        let server = McpServer::new(&self.layout.program()?, Some(context.id()), home);
         let (folder, file) = (self.layout.logs(context.id()), "mcp.json");
         files::create_private_dir(&folder)?;
         let config = json!({ "mcpServers": { "workbay": server } });

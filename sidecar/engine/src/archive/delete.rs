@@ -144,7 +144,7 @@ impl Engine {
         let nearby = workspaces.values().map(|it| it.path.with_file_name(NEARBY_ARCHIVES));
         let parents: HashSet<_> = nearby.chain([self.layout.archives()]).collect();
         for entry in parents.iter().flat_map(fs::read_dir).flatten().flatten() {
-            if entry.file_name().to_string_lossy().starts_with(TRASH_PREFIX) {
+            if is_trash(&entry.path()) {
                 self.empty_trash(entry.path());
             } else if !stores.contains(&entry.path()) {
                 _ = fs::remove_dir(entry.path());
@@ -160,6 +160,10 @@ impl Engine {
             engine.update(|model| model.chores -= 1);
         });
     }
+}
+
+pub(crate) fn is_trash(folder: &Path) -> bool {
+    folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(TRASH_PREFIX))
 }
 
 /// Relative paths, without links, which thinning keeps even when they are committed.

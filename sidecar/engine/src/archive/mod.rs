@@ -5,6 +5,7 @@
 //! afterwards, in the background, is it thinned of what git or setup can make again.
 
 mod delete;
+mod editors;
 mod merged;
 mod restore;
 mod thin;
@@ -14,6 +15,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub(crate) use delete::is_trash;
 pub(crate) use thin::{Thinning, is_cache};
 use workbay_git::Repository;
 use workbay_protocol::{
@@ -27,7 +29,7 @@ use crate::{
 };
 
 /// Beside a workspace that is on another file system than Workbay's home.
-const NEARBY_ARCHIVES: &str = ".workbay-archives";
+pub(crate) const NEARBY_ARCHIVES: &str = ".workbay-archives";
 
 impl Saved {
     pub(crate) fn files(&self) -> PathBuf {
@@ -75,12 +77,13 @@ impl Engine {
             self.make_store(&context)
         })?;
 
+        let unsaved = self.until_saved(id).await;
         self.stop_runs(context.id(), |owner| !(owner.script.is_agent() && owner.is_caller(caller)))
             .await;
         let stale = self.model().context(context.id())?.workspace.notes;
         let is_spared = self.model().runs.get(id).is_some_and(|runs| !runs.owners.is_empty());
         let spared = is_spared.then(|| "The agent that asked is still running. Its folder is gone, so it must write nothing more.".to_owned());
-        let note = self.run_archive_script(&context).await.into_iter().chain(spared);
+        let note = self.run_archive_script(&context).await.into_iter().chain(spared).chain(unsaved);
         let _worktrees = self.lock_worktrees(&context.repository.id).await;
         let archived = blocking(|| {
             let workspace = &context.workspace;

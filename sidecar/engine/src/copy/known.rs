@@ -40,9 +40,12 @@ impl KnownIgnored {
 
     pub fn candidates<'a>(&self, root: &'a Path) -> Result<Candidates<'a>> {
         match self.current(root) {
-            Some(known) => {
-                Ok(Candidates { root, ignored: known.ignored.clone(), checked_out: None })
-            }
+            Some(known) => Ok(Candidates {
+                root,
+                ignored: known.ignored.clone(),
+                checked_out: None,
+                cancellation: Default::default(),
+            }),
             None => Candidates::find(root),
         }
     }

@@ -10,7 +10,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use workbay_git::Repository;
+use workbay_git::{Cancellation, Repository};
 use workbay_protocol::{IoContext, Result};
 
 pub(crate) use self::known::KnownIgnored;
@@ -30,6 +30,7 @@ pub(crate) struct Candidates<'a> {
     ignored: Vec<(PathBuf, bool)>,
     /// When the workspace's files were checked out, if that is not just now.
     pub checked_out: Option<SystemTime>,
+    pub cancellation: Cancellation,
 }
 
 /// What is to be copied, by its path in either checkout.
@@ -47,7 +48,7 @@ impl<'a> Candidates<'a> {
     pub fn find(root: &'a Path) -> Result<Self> {
         let is_checkout = root.join(".git").is_dir() || workbay_git::linked_git_dir(root).is_some();
         let ignored = if is_checkout { Repository::open(root)?.ignored()? } else { Vec::new() };
-        Ok(Self { root, ignored, checked_out: None })
+        Ok(Self { root, ignored, checked_out: None, cancellation: Default::default() })
     }
 
     pub fn without_caches(mut self) -> Self {
@@ -176,10 +177,13 @@ impl Engine {
         let (done, batches) =
             (AtomicUsize::new(0), paths.chunks(BATCH).enumerate().collect::<Vec<_>>());
         let unread = crate::in_parallel(&batches, |(index, batch)| {
+            found.cancellation.check()?;
             let unread = copy_batch(&found, workspace, &staging.join(index.to_string()), batch);
             let done = done.fetch_add(batch.len(), Ordering::Relaxed) + batch.len();
-            let progress = format!("copying ignored files, {done} of {}", paths.len());
-            self.update(|model| model.progress.insert(context.id().to_owned(), progress));
+            self.report_progress(
+                context.id(),
+                format!("Copying ignored files, {done} of {}", paths.len()),
+            );
             unread
         });
         self.update(|model| model.progress.remove(context.id()));

@@ -71,8 +71,8 @@ impl Engine {
         // Those who ask at once share one fetch.
         if last.ended.is_none_or(|ended| ended + max_age < asked) || last.wanted != wanted {
             let fetched = blocking(|| git.fetch(&wanted.branches, wanted.tag.as_deref(), limit));
-            *last =
-                LastFetch { ended: Some(Instant::now()), wanted, note: fetched.err().map(note) };
+            let ended = git.cancellation().check().ok().map(|()| Instant::now());
+            *last = LastFetch { ended, wanted, note: fetched.err().map(note) };
         }
         last.note.clone()
     }
@@ -140,7 +140,8 @@ impl Engine {
         let _alone = locks.fetch.lock().await;
         blocking(|| {
             let default = git.branches()?.default_branch(repository.branch().as_deref());
-            let request = git.fetch_pull_request(number, default.as_deref(), limit)?;
+            let request = git.fetch_pull_request(number, default.as_deref(), limit);
+            let request = git.cancellation().check().and(request)?;
             let branches = git.branches()?;
             let on =
                 |branch: String, from| StartPoint { branch: Some(branch), from, pr: Some(number) };

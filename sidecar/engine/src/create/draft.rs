@@ -1,6 +1,6 @@
 //! Decides and checks all that can be before anything is made.
 
-use std::{fs, path::Path};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use workbay_git::{Branches, Session, Start};
 use workbay_protocol::{Error, ErrorKind, IoContext, Result, WorkspaceKind, methods::StartPoint};
@@ -56,7 +56,14 @@ impl Engine {
             self.refuse_if_checked_out(repository, wanted_branch)?;
         }
 
-        let folder = self.layout.workspaces(&self.user_settings()?).join(&repository.name);
+        let default_tips = branches.default_tips(repository.branch().as_deref());
+        let mut forks = BTreeSet::new();
+        if !default_tips.contains(&start.commit) {
+            forks = git.forks_in(&start.commit, &default_tips)?;
+            forks.extend(self.rewritten_forks(git, repository, &start.commit)?);
+        }
+        let folder =
+            self.layout.workspaces_of(&self.user_settings()?, repository, !forks.is_empty());
         let title = title.map(str::trim).filter(|title| !title.is_empty());
         let name = self.choose_name(repository, &branches, &folder, title, wanted_branch)?;
         fs::create_dir_all(&folder).context("create", &folder)?;
@@ -76,13 +83,11 @@ impl Engine {
             own_branch: (!start.branch_exists).then(|| branch.clone()),
             phase: Phase::Creating { commit: start.commit.clone() },
             notes: start.note.iter().cloned().chain(unused_edits).collect(),
+            forks,
             ..new_workspace(repository, name, WorkspaceKind::Managed, path)
         };
-        let default_tips = branches.default_tips(repository.branch().as_deref());
         let mut holds_git = false;
         if !default_tips.contains(&start.commit) {
-            record.forks = git.forks_in(&start.commit, &default_tips)?;
-            record.forks.extend(self.rewritten_forks(git, repository, &start.commit)?);
             holds_git = self.holds_git_at(git, repository, &start.commit, wanted_branch)?;
             let mut is_new = true;
             for tip in branches.tips(&start.target) {

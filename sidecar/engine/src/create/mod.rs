@@ -1,6 +1,7 @@
 //! Makes a workspace, or nothing.
 
 mod base;
+mod choices;
 mod draft;
 
 use std::fs;
@@ -8,7 +9,7 @@ use std::fs;
 pub(crate) use base::LastFetch;
 pub(crate) use draft::resolve_start;
 use tokio::sync::OwnedMutexGuard;
-use workbay_git::{Git, Repository, Session};
+use workbay_git::{Cancellation, Git, Repository, Session};
 use workbay_protocol::{Activity, Caller, Result, StandbyMode, Workspace, methods};
 
 pub(crate) use self::draft::Draft;
@@ -29,17 +30,38 @@ impl Engine {
         if let Some(host) = call.host.clone() {
             return self.create_on(caller, &host, call).await;
         }
+        let ticket = call.ticket.clone();
+        let created = self.create_here(call).await;
+        ticket.inspect(|ticket| _ = self.model().cancelled.remove(ticket));
+        created
+    }
+
+    pub async fn cancel(self, _: Caller, call: methods::Cancel) -> Result<()> {
+        self.update(|model| model.cancelled.insert(call.ticket));
+        Ok(())
+    }
+
+    async fn create_here(&self, call: methods::Create) -> Result<Workspace> {
         let (repository, dir) = self.locate_repository(&call.place)?;
+        let (engine, ticket) = (self.clone(), call.ticket.clone());
+        let cancellation = ticket.map_or_else(Cancellation::default, |ticket| {
+            Cancellation::when(move || engine.model().cancelled.contains(&ticket))
+        });
+        let git = self.git(&repository).await?.cancelled_by(cancellation.clone());
         // `dir` gives the meaning of HEAD, and sparseness. Its hooks may be anyone's.
-        let git = self.git_at(&repository, &dir).await?.without_hooks();
-        let (point, offline) =
-            self.fetch_base(&repository, &git, &call.start, call.prepared == Some(true)).await?;
+        let git = blocking(|| git.at(&dir))?.without_hooks();
+        let (point, offline) = tokio::select! {
+            base = self.fetch_base(&repository, &git, &call.start, call.prepared == Some(true)) => base?,
+            // It may be waiting for another fetch.
+            _ = self.until(|model| model.cancelled.get(call.ticket.as_ref()?).cloned()) => Default::default(),
+        };
         let locks = self.locks_of(&repository.id);
         let prebuilt = match repository.standby {
             Some(StandbyMode::Prebuilt) => Some(locks.prebuilt.lock().await),
             _ => None,
         };
         let worktrees = self.lock_worktrees(&repository.id).await;
+        cancellation.check()?;
         let mut draft = blocking(|| self.draft(&git, &repository, call.title.as_deref(), &point))
             .map_err(|mut error| {
             error.hint.extend(offline.iter().map(|note| format!(" {note}")));
@@ -68,7 +90,8 @@ impl Engine {
         draft: &Draft,
         worktrees: OwnedMutexGuard<()>,
     ) -> Result<(Busy, Option<String>)> {
-        let (record, git) = (&draft.record, self.git(repository).await?);
+        let (record, cancellation) = (&draft.record, session.cancellation());
+        let git = self.git(repository).await?.cancelled_by(cancellation.clone());
         self.save(|stored| {
             let port = Some(ports::lease(stored, &record.id)?);
             stored.workspaces.insert(record.id.clone(), WorkspaceRecord { port, ..record.clone() });
@@ -80,11 +103,13 @@ impl Engine {
         let made = self.begin(&record.id, Activity::Creating).and_then(|(busy, mut context)| {
             blocking(|| {
                 let git = git.trusting(context.may_trust_git() && !draft.holds_git);
+                self.report_progress(&record.id, "Checking out".to_owned());
                 let (notes, found) = self.check_out(repository, session, &git, draft, worktrees)?;
                 context.facts.settings = RootFiles::new(repository)
                     .resolve(&workbay_settings::Folder(&record.path))
                     .into();
                 let copied = self.copy_ignored_files(&context, Some(found))?;
+                cancellation.check()?;
                 self.activate(record, notes).map(|()| (busy, copied))
             })
         });
@@ -130,7 +155,7 @@ impl Engine {
             let untracked =
                 untracked.map(|error| format!("{branch} has no upstream. {}", error.message));
             let mut found = joined(found)?;
-            found.checked_out = checked_out;
+            (found.checked_out, found.cancellation) = (checked_out, session.cancellation().clone());
             Ok((notes.chain(untracked).collect(), found))
         })
     }

@@ -111,7 +111,7 @@ impl Engine {
     async fn follow(&self, name: &str) -> Error {
         let follow = async {
             let ssh = self.ssh(name, &self.host_called(name)?.destination).await;
-            let greeting = ssh.greet(&self.layout.program, false).await?;
+            let greeting = ssh.greet(&self.layout.program()?, false).await?;
             // Not under the home, whose path may be too long for a socket.
             let folder = tempfile::Builder::new()
                 .prefix("workbay-")

@@ -76,7 +76,7 @@ impl Engine {
                 "Give user@host, ssh://user@host:port, or a Host of ~/.ssh/config.",
             );
         }
-        self.ssh(&name, &destination).await.greet(&self.layout.program, true).await?;
+        self.ssh(&name, &destination).await.greet(&self.layout.program()?, true).await?;
         self.save(|stored| Ok(_ = stored.hosts.insert(name.clone(), destination)))?;
         self.update(|model| model.links.remove(&name));
         let reached = self.reach(&name).await;

@@ -61,7 +61,7 @@ impl Engine {
         }
     }
 
-    pub(super) async fn tend(&self, id: &str) {
+    pub(crate) async fn tend(&self, id: &str) {
         let locks = self.locks_of(id);
         let _alone = locks.tending.lock().await;
         let repository = {

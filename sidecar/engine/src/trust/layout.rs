@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use workbay_protocol::ReviewItem;
+use workbay_protocol::{Difference, ReviewItem};
 
 use crate::store::{RepositoryRecord, WorkspaceRecord};
 
@@ -30,6 +30,19 @@ pub(super) fn framing(
         false => format!("In {name}, this is neither on the default branch nor your own work:"),
     };
     (format!("Approve this in {name}?"), introduction)
+}
+
+pub(super) fn conclusion(trusted: bool) -> String {
+    if trusted { "" } else { "Trust also covers the default branch's later changes, and your own." }
+        .to_owned()
+}
+
+/// Both versions of an item.
+pub(super) fn versions(item: &ReviewItem, before: &str, after: &str) -> Difference {
+    let lines = |text: &str| text.split('\n').map(visible).collect::<Vec<_>>().join("\n");
+    let name = item.title.strip_prefix("File ").map_or(format!("{}.sh", item.title), str::to_owned);
+    let before = if before == after { String::new() } else { lines(before) };
+    Difference { name: visible(&name), before, after: lines(after) }
 }
 
 /// The changed lines with a few around them, led by `-` and `+`.

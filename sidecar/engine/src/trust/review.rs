@@ -10,7 +10,6 @@ use workbay_toolchain::Needs;
 use super::{
     asked::{self, Asked, Scope},
     layout, named, risks,
-    unmerged::Held,
 };
 use crate::{
     Engine, blocking,
@@ -60,6 +59,11 @@ impl Engine {
         let trusted = repository.is_trusted();
         let git = self.git(&repository).await?.trusting(false);
         let (mut items, mut keys, mut held) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut changes, mut differences) = (Vec::new(), Vec::new());
+        let mut hold_change = |item: ReviewItem, before: &str, after: &str| {
+            differences.push(layout::versions(&item, before, after));
+            changes.push(ReviewItem { text: layout::difference(before, after), ..item });
+        };
         blocking(|| {
             let session = git.at(&dir)?;
             // What is yet to be fetched is reviewed in its workspace.
@@ -94,19 +98,30 @@ impl Engine {
             let clearance = self.find_clearance(&git, context)?;
             for one in clearance.held.iter().filter(|it| !(it.asked.is_private && caller.agent)) {
                 // A first review has shown every value whole.
-                held.extend((trusted || one.asked.is_file).then(|| difference(one, checkout)));
+                if trusted || one.asked.is_file {
+                    hold_change(item(&one.asked, checkout), &one.before, &one.asked.text);
+                }
                 keys.extend(one.keys.iter().cloned());
             }
             Ok(())
         })?;
         if !caller.agent && workspace.is_some() {
-            held.extend(proposals(&repository));
+            for (key, value) in &repository.proposed {
+                let (before, after) = (repository.overrides.get(key), value.as_deref());
+                hold_change(
+                    proposal(key, after),
+                    before.unwrap_or_default(),
+                    after.unwrap_or_default(),
+                );
+            }
         }
 
         let setup = workspace.as_ref().and_then(|it| self.view(it.id()).ok()?.setup);
         let has_held_setup = setup.is_some_and(|run| run.status == RunStatus::Held);
         let is_fork = workspace.as_ref().is_some_and(Context::is_unapproved_fork);
-        let shows_all = !trusted || is_fork || held.is_empty();
+        let shows_all = !trusted || is_fork || changes.is_empty();
+        let rest = layout::of(items.iter().filter(|_| shows_all).chain(&held));
+        held.extend(changes);
         let text = layout::of(items.iter().filter(|_| shows_all).chain(&held));
         let subject = workspace
             .as_ref()
@@ -128,6 +143,9 @@ impl Engine {
             items,
             held,
             text,
+            differences,
+            rest,
+            conclusion: layout::conclusion(trusted),
         };
         Ok(Offer { review, repository, workspace, keys })
     }
@@ -157,13 +175,6 @@ fn item(asked: &Asked, checkout: &dyn Source) -> ReviewItem {
     ReviewItem {
         warning,
         ..plain(asked.title.clone(), asked.text.clone(), &asked.origin.to_string())
-    }
-}
-
-fn difference(held: &Held, checkout: &dyn Source) -> ReviewItem {
-    ReviewItem {
-        text: layout::difference(&held.before, &held.asked.text),
-        ..item(&held.asked, checkout)
     }
 }
 
@@ -214,17 +225,8 @@ fn fork(git: &Session, context: &Context) -> Result<ReviewItem> {
     })
 }
 
-fn proposals(repository: &RepositoryRecord) -> impl Iterator<Item = ReviewItem> {
-    repository.proposed.iter().map(|(key, value)| {
-        let (before, after) = (repository.overrides.get(key).unwrap_or_default(), value.as_deref());
-        let title = format!(
-            "{} of {key}",
-            if after.is_some() { "Override" } else { "Removal of the override" }
-        );
-        let warning = risks::in_scripts(after.map(str::to_owned));
-        ReviewItem {
-            warning,
-            ..plain(title, layout::difference(before, after.unwrap_or_default()), "an agent")
-        }
-    })
+fn proposal(key: &str, value: Option<&str>) -> ReviewItem {
+    let what = if value.is_some() { "Override" } else { "Removal of the override" };
+    let warning = risks::in_scripts(value.map(str::to_owned));
+    ReviewItem { warning, ..plain(format!("{what} of {key}"), String::new(), "an agent") }
 }

@@ -27,3 +27,9 @@ impl Resized {
 
 /// Has the terminal send keys as they are typed, or by the line again.
 pub fn pass_keys(_: bool) {}
+
+/// Has Ctrl-C end the process again, after it has been listened for.
+pub fn end_on_interrupt() {
+    // SAFETY: the default action needs no handler.
+    unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+}

@@ -44,3 +44,6 @@ pub fn pass_keys(is_on: bool) {
         }
     }
 }
+
+/// Ctrl-C ends the process again by itself, once nothing listens for it.
+pub fn end_on_interrupt() {}

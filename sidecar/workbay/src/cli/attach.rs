@@ -14,6 +14,7 @@ use super::{
     Cli,
     output::{terminal_size, write},
     render,
+    text::printable,
 };
 
 /// Ctrl-], as in telnet.
@@ -109,7 +110,7 @@ impl Cli {
                     }
                     Event::Ended { run } => {
                         screen.reset();
-                        write(&format!("\x1b[2m{}\x1b[m\r\n", render::run(&run)));
+                        write(&format!("\x1b[2m{}\x1b[m\r\n", printable(&render::run(&run).to_string())));
                         ended = Some(*run);
                     }
                     Event::Detached => return Ok(ended),
@@ -130,10 +131,10 @@ impl Cli {
     /// Shows a run that this command has just started, and says whether it did not fail.
     pub(super) async fn watch(&self, run: &Run) -> Result<bool> {
         let keys = if run.script.is_agent() { "" } else { "Ctrl-C interrupts it; " };
-        self.out.note(&format!("Showing {}. {keys}Ctrl-] leaves it running.", run.id));
+        self.out.note(format!("Showing {}. {keys}Ctrl-] leaves it running.", run.id));
         let ended = self.attach(Some(run.script.clone()), false).await?;
         if ended.is_none() {
-            self.out.note(&format!("{} is still running.", run.id));
+            self.out.note(format!("{} is still running.", run.id));
         }
         ended.iter().for_each(|run| self.offer_to_free_port(run));
         // `workbay check && git push` must not push on a check that was left unfinished.

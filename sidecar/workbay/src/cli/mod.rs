@@ -2,12 +2,16 @@
 
 mod attach;
 mod commands;
+mod completion;
+mod examples;
 mod output;
+mod progress;
 pub mod render;
+mod text;
 
-use std::{path::PathBuf, process::ExitCode, time::Duration};
+use std::{path::PathBuf, process::ExitCode};
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use tokio::sync::{Mutex, OnceCell};
 use workbay_client::{Client, Events, Home};
 use workbay_protocol::{Caller, Error, ErrorKind, IoContext, Place, Result, methods::Method};
@@ -16,13 +20,13 @@ use self::{commands::Command, output::Output};
 
 /// A running copy of your project for every branch.
 #[derive(Parser)]
-#[command(name = "workbay", version, after_help = EXAMPLES)]
+#[command(name = "workbay", version)]
 struct Arguments {
     /// Act as if started in DIR
-    #[arg(short = 'C', value_name = "DIR", global = true)]
+    #[arg(short = 'C', value_name = "DIR", global = true, value_hint = clap::ValueHint::DirPath)]
     dir: Option<PathBuf>,
     /// The workspace to act on [default: the one that holds the current folder]
-    #[arg(short, long, value_name = "NAME", global = true)]
+    #[arg(short, long, value_name = "NAME", global = true, add = completion::active_workspaces())]
     workspace: Option<String>,
     /// Print one JSON value, and never ask
     #[arg(long, global = true)]
@@ -30,14 +34,6 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
 }
-
-const EXAMPLES: &str = "\
-Examples:
-  workbay init                   suggest scripts for a repository that has none
-  workbay new fix-login          make a workspace and set it up
-  workbay -w fix-login run       start its dev server on its own port
-  cd \"$(workbay -w fix-login path)\"
-  workbay archive fix-login      put it away, uncommitted work included";
 
 /// What every command is given.
 pub struct Cli {
@@ -51,7 +47,9 @@ pub struct Cli {
 pub type Outcome = Result<bool>;
 
 pub fn main() -> ExitCode {
-    let arguments = match Arguments::try_parse() {
+    completion::answer_shell();
+    let matches = examples::added_to(Arguments::command()).try_get_matches();
+    let arguments = match matches.and_then(|it| Arguments::from_arg_matches(&it)) {
         Ok(arguments) => arguments,
         Err(error) => return refuse_usage(&error),
     };
@@ -59,7 +57,9 @@ pub fn main() -> ExitCode {
         return crate::server::main();
     }
     let out = Output::new(arguments.json);
-    match run(arguments, out) {
+    match Cli::with(arguments.dir, arguments.workspace, out, async |cli| {
+        arguments.command.run(cli).await
+    }) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
@@ -67,18 +67,6 @@ pub fn main() -> ExitCode {
             ExitCode::from(if error.kind == ErrorKind::Usage { 2 } else { 1 })
         }
     }
-}
-
-fn run(arguments: Arguments, out: Output) -> Outcome {
-    // The shell's folder may have been removed under it, and a workspace can still be named.
-    let here = std::env::current_dir().ok().or_else(|| Some(std::env::var_os("PWD")?.into()));
-    let here = here.unwrap_or_default();
-    let dir = arguments.dir.map_or_else(|| here.clone(), |dir| here.join(dir));
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.context("start in", &dir)?;
-    let place = Place { dir, workspace: arguments.workspace };
-    let caller = workbay_client::caller();
-    runtime.block_on(arguments.command.run(Cli { place, out, caller, connection: OnceCell::new() }))
 }
 
 fn refuse_usage(error: &clap::Error) -> ExitCode {
@@ -97,11 +85,23 @@ pub fn program() -> Result<PathBuf> {
     std::env::current_exe().context("find", "workbay".as_ref())
 }
 
-fn definition() -> clap::Command {
-    Arguments::command()
-}
-
 impl Cli {
+    fn with<T>(
+        dir: Option<PathBuf>,
+        workspace: Option<String>,
+        out: Output,
+        work: impl AsyncFnOnce(Self) -> Result<T>,
+    ) -> Result<T> {
+        // The shell's folder may have been removed under it, and a workspace can still be named.
+        let here = std::env::current_dir().ok().or_else(|| Some(std::env::var_os("PWD")?.into()));
+        let here = here.unwrap_or_default();
+        let dir = dir.map_or_else(|| here.clone(), |dir| here.join(dir));
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.context("start in", &dir)?;
+        let (place, caller) = (Place { dir, workspace }, workbay_client::caller());
+        runtime.block_on(work(Self { place, out, caller, connection: OnceCell::new() }))
+    }
+
     fn place(&self) -> Place {
         self.place.clone()
     }
@@ -118,17 +118,6 @@ impl Cli {
         Ok(())
     }
 
-    async fn telling_if_slow<T>(&self, note: &str, work: impl Future<Output = T>) -> T {
-        let mut work = std::pin::pin!(work);
-        if let Ok(result) = tokio::time::timeout(Duration::from_secs(1), &mut work).await {
-            return result;
-        }
-        if self.out.interactive {
-            self.out.note(note);
-        }
-        work.await
-    }
-
     async fn connection(&self) -> Result<&(Client, Mutex<Events>)> {
         let connect = || async {
             let (client, events) =
@@ -139,6 +128,7 @@ impl Cli {
     }
 
     async fn call<M: Method>(&self, params: M) -> Result<M::Output> {
-        self.connection().await?.0.call(params).await
+        self.showing_progress(M::NAME, async { self.connection().await?.0.call(params).await })
+            .await
     }
 }

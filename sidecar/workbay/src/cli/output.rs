@@ -3,17 +3,15 @@ use std::io::{self, IsTerminal, Write};
 use serde::Serialize;
 use workbay_protocol::{Error, TerminalSize};
 
+use super::text::{Text, Tone, printable};
+
 /// Results go to standard output; notes, questions and errors for people go to standard error.
 #[derive(Clone, Copy)]
 pub struct Output {
     pub json: bool,
     /// A person is there to watch and to answer.
     pub interactive: bool,
-}
-
-/// Names, paths and commands come from repositories, and must not drive the terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
+    pub shows_progress: bool,
 }
 
 /// Exits quietly when nobody is reading.
@@ -36,6 +34,9 @@ impl Output {
         Self {
             json,
             interactive: is_a_person && io::stdin().is_terminal() && io::stdout().is_terminal(),
+            shows_progress: is_a_person
+                && io::stderr().is_terminal()
+                && std::env::var_os("TERM").is_none_or(|it| it != "dumb"),
         }
     }
 
@@ -44,34 +45,34 @@ impl Output {
         self.interactive.then(terminal_size).flatten()
     }
 
-    pub fn print<T: Serialize>(self, value: &T, as_text: impl FnOnce(&T) -> String) {
-        let text = match self.json {
-            true => serde_json::to_string_pretty(value).unwrap_or_default(),
-            false => printable(&as_text(value)),
-        };
-        if !text.is_empty() {
-            write(&format!("{}\n", text.strip_suffix('\n').unwrap_or(&text)));
-        }
+    pub fn print<T: Serialize, R: Into<Text>>(self, value: &T, as_text: impl FnOnce(&T) -> R) {
+        write(&match self.json {
+            true => serde_json::to_string_pretty(value).unwrap_or_default() + "\n",
+            false => as_text(value).into().as_lines(console::colors_enabled()),
+        });
     }
 
-    pub fn note(self, text: &str) {
+    pub fn note(self, text: impl Into<Text>) {
         if !self.json {
-            _ = writeln!(io::stderr(), "{}", printable(text));
+            _ = write!(io::stderr(), "{}", text.into().as_lines(console::colors_enabled_stderr()));
         }
     }
 
-    /// Takes the place of the last one.
+    /// Takes the place of the last one, so it must not wrap.
     pub fn progress(self, text: &str) {
-        if self.interactive {
-            _ = write!(io::stderr(), "\r\x1b[K{}", printable(text));
-        }
+        let width = usize::from(console::Term::stderr().size().1);
+        _ = write!(
+            io::stderr(),
+            "\r\x1b[K{}",
+            console::truncate_str(&printable(text), width - 1, "")
+        );
     }
 
     pub fn error(self, error: &Error) {
         if self.json {
             self.print(&serde_json::json!({ "error": error }), |_| String::new());
         } else {
-            self.note(&format!("error: {}\n{}", error.message, error.hint));
+            self.note(Tone::Bad.of("error:") + format!(" {}\n{}", error.message, error.hint));
         }
     }
 

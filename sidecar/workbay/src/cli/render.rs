@@ -1,18 +1,10 @@
 //! Results as text for people.
 
-use std::io::Write;
+use workbay_protocol::{
+    Diagnostic, ExitReason, Review, Run, RunStatus, Severity, Usage, Workspace, WorkspaceState,
+};
 
-use workbay_protocol::{Diagnostic, ExitReason, Run, Severity, Usage, Workspace, WorkspaceState};
-
-pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut writer = tabwriter::TabWriter::new(Vec::new());
-    for row in rows {
-        let cells: Vec<_> = row.iter().map(|cell| cell.replace(['\t', '\n'], " ")).collect();
-        _ = writeln!(writer, "{}", cells.join("\t"));
-    }
-    let text = String::from_utf8(writer.into_inner().unwrap_or_default()).unwrap_or_default();
-    text.lines().map(|line| line.trim_end().to_owned() + "\n").collect()
-}
+use super::text::{Text, Tone, headed_table, table};
 
 /// As much as fits in a column.
 pub fn first_line(text: &str) -> String {
@@ -20,8 +12,22 @@ pub fn first_line(text: &str) -> String {
     if start == text.trim() { start } else { format!("{start} …") }
 }
 
-pub fn run(run: &Run) -> String {
-    format!("{}: {}", id(run), run.summary)
+pub fn run(run: &Run) -> Text {
+    Text::from(format!("{}: ", id(run))) + summary(run)
+}
+
+fn summary(run: &Run) -> Text {
+    let tone = match run.status {
+        _ if has_failed(run) => Tone::Bad,
+        RunStatus::Held | RunStatus::Waiting => Tone::Warning,
+        RunStatus::Running | RunStatus::Ready => Tone::Good,
+        RunStatus::Exited | RunStatus::Stopped => Tone::Plain,
+    };
+    tone.of(&run.summary)
+}
+
+fn has_failed(run: &Run) -> bool {
+    !run.succeeded() && run.exit.as_ref().is_some_and(|exit| exit.reason != ExitReason::Stopped)
 }
 
 /// As commands take it.
@@ -38,24 +44,46 @@ fn name(workspace: &Workspace) -> String {
         .fold(workspace.name.clone(), |name, more| format!("{name} ({more})"))
 }
 
-pub fn stopped(runs: &[Run]) -> String {
+pub fn stopped(runs: &[Run]) -> Text {
     match runs.is_empty() {
-        true => "Nothing to stop.".to_owned(),
+        true => "Nothing to stop.".into(),
         false => runs.iter().map(|it| run(it) + "\n").collect(),
     }
 }
 
-pub fn archived(workspace: &Workspace) -> String {
-    let notes: String = workspace.notes.iter().map(|note| format!("note: {note}\n")).collect();
-    format!(
-        "{notes}Archived {0}. `workbay restore {0}` brings it back.\n",
-        workspace.alias.as_ref().unwrap_or(&workspace.name)
-    )
+fn note(text: &str) -> Text {
+    Tone::Warning.of("note:") + format!(" {text}\n")
 }
 
-pub fn diagnostic(diagnostic: &Diagnostic) -> String {
-    let severity = if diagnostic.severity == Severity::Error { "error" } else { "warning" };
-    format!("{severity}: {diagnostic}")
+pub fn archived(workspace: &Workspace) -> Text {
+    let name = workspace.alias.as_ref().unwrap_or(&workspace.name);
+    workspace.notes.iter().map(|it| note(it)).collect::<Text>()
+        + format!("Archived {name}. `workbay restore {name}` brings it back.\n")
+}
+
+pub fn diagnostic(diagnostic: &Diagnostic) -> Text {
+    let severity = match diagnostic.severity {
+        Severity::Error => Tone::Bad.of("error:"),
+        _ => Tone::Warning.of("warning:"),
+    };
+    severity + format!(" {diagnostic}")
+}
+
+pub fn review(review: &Review) -> Text {
+    // Ahead of those, a script's own line may begin with a `+` or a `-`.
+    let first_change = review.rest.lines().count();
+    let line = |(index, line): (usize, &str)| {
+        let tone = match line {
+            _ if line.starts_with('⚠') => Tone::Warning,
+            _ if !line.starts_with('│') => Tone::Strong,
+            _ if index >= first_change && line.starts_with("│ +") => Tone::Good,
+            _ if index >= first_change && line.starts_with("│ -") => Tone::Bad,
+            _ => Tone::Plain,
+        };
+        tone.of(line) + "\n"
+    };
+    let items: Text = review.text.lines().enumerate().map(line).collect();
+    Text::from(format!("{}\n\n", review.introduction)) + items + format!("\n{}", review.conclusion)
 }
 
 fn branch(workspace: &Workspace) -> String {
@@ -78,106 +106,93 @@ fn condition(workspace: &Workspace) -> Option<String> {
     }
 }
 
-pub fn list(workspaces: &[Workspace]) -> String {
-    let header = ["NAME", "BRANCH", "PORT", "CHANGES", "STATUS"].map(str::to_owned).to_vec();
+pub fn list(workspaces: &[Workspace]) -> Text {
     let rows = workspaces.iter().map(|workspace| {
-        let setup = workspace.setup.iter().filter(|setup| !setup.succeeded());
-        let failed = |run: &Run| {
-            !run.succeeded()
-                && run.exit.as_ref().is_some_and(|exit| exit.reason != ExitReason::Stopped)
-        };
-        let runs =
-            workspace.runs.iter().filter(|run| run.is_live() || run.background || failed(run));
-        let runs = runs.chain(workspace.agents.iter().filter(|run| run.is_live()));
-        let stale =
-            workspace.stale_setup.iter().map(|_| "a lockfile has changed since setup".to_owned());
-        let runs = || {
-            setup
-                .chain(runs)
-                .map(run)
-                .chain(workspace.held.iter().map(|what| format!("to review: {what}")))
-                .chain(stale)
-                .collect::<Vec<_>>()
-                .join("; ")
-        };
-        let port = workspace.port.map_or("-".to_owned(), |port| port.to_string());
         vec![
-            name(workspace),
-            branch(workspace),
-            port,
-            workspace.changes.as_ref().map(|it| it.summary.clone()).unwrap_or_default(),
-            condition(workspace).unwrap_or_else(runs),
+            Tone::Strong.of(name(workspace)),
+            branch(workspace).into(),
+            workspace.port.map_or("-".to_owned(), |port| port.to_string()).into(),
+            workspace.changes.as_ref().map_or("", |it| &it.summary).into(),
+            condition(workspace).map_or_else(|| goings_on(workspace), |it| Tone::Faint.of(it)),
         ]
     });
-    table(std::iter::once(header).chain(rows))
+    headed_table(&["NAME", "BRANCH", "PORT", "CHANGES", "STATUS"], rows)
 }
 
-pub fn usage(runs: &[Usage]) -> String {
-    let header = ["WORKSPACE", "SCRIPT", "PROCESSES", "MEMORY", "CPU"].map(str::to_owned).to_vec();
+fn goings_on(workspace: &Workspace) -> Text {
+    let setup = workspace.setup.iter().filter(|setup| !setup.succeeded());
+    let runs =
+        workspace.runs.iter().filter(|run| run.is_live() || run.background || has_failed(run));
+    let agents = workspace.agents.iter().filter(|run| run.is_live());
+    let held = workspace.held.iter().map(|what| format!("to review: {what}"));
+    let stale =
+        workspace.stale_setup.iter().map(|_| "a lockfile has changed since setup".to_owned());
+    let warnings = held.chain(stale).map(|it| Tone::Warning.of(it));
+    Text::join(setup.chain(runs).chain(agents).map(run).chain(warnings), "; ")
+}
+
+pub fn usage(runs: &[Usage]) -> Text {
     let rows = runs.iter().map(|run| {
         let (memory, cpu) =
             (format!("{} MB", run.memory_bytes / 1_000_000), format!("{}%", run.cpu_percent));
-        vec![run.name.clone(), run.script.to_string(), run.processes.to_string(), memory, cpu]
+        let cells =
+            [run.name.clone(), run.script.to_string(), run.processes.to_string(), memory, cpu];
+        cells.map(Text::from).to_vec()
     });
-    if runs.is_empty() {
-        "Nothing is running.".to_owned()
-    } else {
-        table(std::iter::once(header).chain(rows))
+    match runs.is_empty() {
+        true => "Nothing is running.".into(),
+        false => headed_table(&["WORKSPACE", "SCRIPT", "PROCESSES", "MEMORY", "CPU"], rows),
     }
 }
 
-pub fn workspace(workspace: &Workspace) -> String {
-    let row = |label: &str, value: String| vec![format!("  {label}"), value];
+fn row(label: &str, value: impl Into<Text>) -> Vec<Text> {
+    vec![Tone::Faint.of(format!("  {label}")), value.into()]
+}
+
+pub fn workspace(workspace: &Workspace) -> Text {
+    let Workspace { name, title, .. } = workspace;
     let mut rows =
         vec![row("path", workspace.path.display().to_string()), row("branch", branch(workspace))];
-    if let Some(host) = &workspace.host {
-        rows.push(row(
-            "host",
-            host.problem.clone().filter(|_| !host.connected).unwrap_or(host.name.clone()),
-        ));
-    }
+    rows.extend(workspace.host.as_ref().map(|host| {
+        row("host", host.problem.as_ref().filter(|_| !host.connected).unwrap_or(&host.name))
+    }));
     rows.extend(workspace.port.map(|port| row("ports", format!("{port}-{}", port + 9))));
     rows.extend(condition(workspace).map(|condition| row("state", condition)));
     if workspace.state == WorkspaceState::Active {
-        let changes = workspace.changes.iter().filter(|it| !it.summary.is_empty());
-        rows.extend(
-            changes.map(|it| row("changes", format!("{}, against {}", it.summary, it.target))),
-        );
-        rows.extend(workspace.held.iter().map(|what| {
-            row("held", format!("{what}; review with `workbay -w {} trust`", workspace.name))
-        }));
-        if !workspace.trusted {
-            rows.push(row("trust", "not trusted; review with `workbay trust`".to_owned()));
-        }
-        let runs = workspace.setup.iter().chain(&workspace.runs).chain(&workspace.check);
-        let runs = runs.chain(workspace.agents.iter().filter(|run| run.is_live()));
-        rows.extend(runs.map(|run| row(&id(run), run.summary.clone())));
-        let idle = workspace
-            .scripts
-            .iter()
-            .filter(|s| s.script.is_run() && workspace.run(&s.script).is_none());
-        rows.extend(idle.map(|script| row(&script.id, "not started".to_owned())));
-        let is_a_runs =
-            |url: &String| workspace.runs.iter().any(|run| run.url.as_ref() == Some(url));
-        let previews = workspace.previews.iter().filter(|preview| !is_a_runs(&preview.url));
-        rows.extend(
-            previews.map(|it| row(it.name.as_deref().unwrap_or("preview"), it.url.clone())),
-        );
-        let met = workspace.toolchains.iter().filter(|line| !workspace.notes.contains(line));
-        rows.extend(met.map(|line| row("toolchain", line.clone())));
+        rows.extend(rows_while_active(workspace));
     }
-    let title = if workspace.title == workspace.name {
-        String::new()
-    } else {
-        format!(" ({})", workspace.title)
-    };
-    let name = &workspace.name;
-    let stale = workspace
-        .stale_setup
+    let title = if title == name { "\n".to_owned() } else { format!(" ({title})\n") };
+    let stale = workspace.stale_setup.iter();
+    let stale = stale.map(|it| note(&format!("{it} `workbay -w {name} setup` runs it again.")));
+    let notes = workspace.notes.iter().map(|it| note(it)).chain(stale);
+    let diagnostics = workspace.diagnostics.iter().map(|it| diagnostic(it) + "\n");
+    Tone::Strong.of(name) + title + table(rows) + notes.chain(diagnostics).collect::<Text>()
+}
+
+fn rows_while_active(workspace: &Workspace) -> Vec<Vec<Text>> {
+    let changes = workspace.changes.iter().filter(|it| !it.summary.is_empty());
+    let mut rows: Vec<_> = changes
+        .map(|it| row("changes", format!("{}, against {}", it.summary, it.target)))
+        .collect();
+    rows.extend(workspace.held.iter().map(|what| {
+        let text = format!("{what}; review with `workbay -w {} trust`", workspace.name);
+        row("held", Tone::Warning.of(text))
+    }));
+    if !workspace.trusted {
+        rows.push(row("trust", Tone::Warning.of("not trusted; review with `workbay trust`")));
+    }
+    let runs = workspace.setup.iter().chain(&workspace.runs).chain(&workspace.check);
+    let runs = runs.chain(workspace.agents.iter().filter(|run| run.is_live()));
+    rows.extend(runs.map(|run| row(&id(run), summary(run))));
+    let idle = workspace
+        .scripts
         .iter()
-        .map(|it| format!("{it} `workbay -w {name} setup` runs it again."));
-    let notes = workspace.notes.iter().cloned().chain(stale).map(|note| format!("note: {note}"));
-    let remarks: String =
-        notes.chain(workspace.diagnostics.iter().map(diagnostic)).map(|l| l + "\n").collect();
-    format!("{}{title}\n{}{remarks}", workspace.name, table(rows))
+        .filter(|s| s.script.is_run() && workspace.run(&s.script).is_none());
+    rows.extend(idle.map(|script| row(&script.id, "not started")));
+    let is_a_runs = |url: &String| workspace.runs.iter().any(|run| run.url.as_ref() == Some(url));
+    let previews = workspace.previews.iter().filter(|preview| !is_a_runs(&preview.url));
+    rows.extend(previews.map(|it| row(it.name.as_deref().unwrap_or("preview"), &it.url)));
+    let met = workspace.toolchains.iter().filter(|line| !workspace.notes.contains(line));
+    rows.extend(met.map(|line| row("toolchain", line)));
+    rows
 }

@@ -141,7 +141,7 @@ impl Tools {
                 .ask(|place| methods::Stop { place, script, all })
                 .await
         };
-        result(stopped.await.map(|runs| (render::stopped(&runs), true)))
+        result(stopped.await.map(|runs| (render::stopped(&runs).to_string(), true)))
     }
 
     /// Run the repository's check script (its tests or type check) once setup is done, and return the result with the end of its output.
@@ -174,7 +174,7 @@ impl Tools {
                 .ask(|place| methods::Get { place, changes: true })
                 .await
         };
-        result(found.await.map(|it| (render::workspace(&it), true)))
+        result(found.await.map(|it| (render::workspace(&it).to_string(), true)))
     }
 
     /// List this repository's workspaces.
@@ -188,7 +188,7 @@ impl Tools {
                 .ask(|place| methods::List { place, archived, changes: true })
                 .await
         };
-        result(found.await.map(|all| (render::list(&all), true)))
+        result(found.await.map(|all| (render::list(&all).to_string(), true)))
     }
 
     /// Create another workspace: a git worktree with its own branch and ports. Returns its name and folder at once; setup goes on in the background. Pass that name as `workspace` to the other tools.
@@ -201,10 +201,11 @@ impl Tools {
             start,
             size: None,
             prepared: None,
+            ticket: None,
             host: None,
         };
         let made = async { self.0.open(None).await?.ask(create).await };
-        result(made.await.map(|it| (render::workspace(&it), true)))
+        result(made.await.map(|it| (render::workspace(&it).to_string(), true)))
     }
 
     /// Stop a workspace's scripts and agents, and put it away. Nothing is lost, uncommitted work included: the user can restore it.
@@ -213,7 +214,7 @@ impl Tools {
         let archived = async {
             self.0.open(Some(asked.workspace)).await?.ask(|place| methods::Archive { place }).await
         };
-        result(archived.await.map(|it| (render::archived(&it), true)))
+        result(archived.await.map(|it| (render::archived(&it).to_string(), true)))
     }
 
     /// `settings_get`: the scripts in effect, the file that each comes from, and whether the user has an override. `settings_update`: propose an override, which takes effect only once the user has reviewed it.

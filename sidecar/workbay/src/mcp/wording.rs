@@ -60,7 +60,7 @@ pub(super) fn log(log: &Log, is_news: bool, is_search: bool) -> String {
 
 /// `tail` is the end of its output.
 pub(super) fn outcome(run: &Run, tail: &str, workspace: &Workspace) -> (String, bool) {
-    let mut lines = vec![render::run(run)];
+    let mut lines = vec![render::run(run).to_string()];
     lines.extend(run.direct_url.iter().map(|url| format!("For curl and other programs: {url}")));
     lines.extend(run.warning.clone());
     let went_well = run.status == RunStatus::Ready || run.succeeded();
@@ -101,7 +101,7 @@ pub(super) fn settings(settings: &Settings) -> String {
         settings.proposed.iter().map(|key| format!("Waiting for the user's review: {key}"));
     let lines: Vec<_> = entries
         .chain(proposed)
-        .chain(settings.diagnostics.iter().map(render::diagnostic))
+        .chain(settings.diagnostics.iter().map(|it| render::diagnostic(it).to_string()))
         .collect();
     match lines.is_empty() {
         true => "There are no settings. They go in .workbay/settings.toml; `workbay init --list` suggests some.".to_owned(),

@@ -24,6 +24,7 @@ use super::{Sidecar, far_terminal::FarTerminal, language::Documents};
 const CALLS_AT_ONCE: usize = 1024;
 /// An editor that is opened again starts its old tabs anew, and asks about them at once.
 const TAB_START: Duration = Duration::from_secs(2);
+const TIME_TO_ANSWER: Duration = Duration::from_millis(250);
 const RPC_FAILED: i64 = -32803;
 /// Lets a burst of changes reach a window as one.
 const STATE_INTERVAL: Duration = Duration::from_millis(10);
@@ -43,6 +44,7 @@ pub(super) struct Session {
 impl Drop for Session {
     fn drop(&mut self) {
         self.sidecar.tabs.send_if_modified(|tabs| tabs.remove(&self.pid).is_some());
+        self.sidecar.engine.forget_window(self.pid);
     }
 }
 
@@ -71,7 +73,13 @@ pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: workbay_system::Stream,
         .engine(Engine::list)
         .engine(Engine::get)
         .engine(Engine::environment)
+        .engine(Engine::additions)
+        .engine(Engine::choices)
         .engine(Engine::create)
+        .engine(Engine::cancel)
+        .engine(Engine::set_unsaved)
+        .engine(Engine::command_line)
+        .engine(Engine::inventory)
         .engine(Engine::standby)
         .engine(Engine::prepare)
         .engine(Engine::archive)
@@ -110,6 +118,7 @@ pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: workbay_system::Stream,
         .session(Connection::find_viewer)
         .session(Connection::status)
         .session(Connection::stop)
+        .session(Connection::uninstall)
         .0
         .custom_method(Input::NAME, Connection::input)
         .finish();
@@ -258,11 +267,22 @@ impl Connection {
         })
     }
 
+    async fn uninstall(self, call: methods::Uninstall) -> Result<()> {
+        self.0.sidecar.engine.clone().uninstall(self.caller(), call).await?;
+        tokio::spawn(async move {
+            tokio::time::sleep(TIME_TO_ANSWER).await;
+            self.0.sidecar.exit.notify_one();
+        });
+        Ok(())
+    }
+
     /// The sidecar may exit before the answer is sent; a client takes the end of the connection as yes.
     async fn stop(self, call: methods::SidecarStop) -> Result<bool> {
         let sidecar = &self.0.sidecar;
-        let stops =
-            !call.only_if_idle || (sidecar.engine.is_idle() && *sidecar.clients.borrow() == 1);
+        // A tab with no run to show is no reason to stay.
+        let others =
+            (*sidecar.clients.borrow() as usize).saturating_sub(1 + sidecar.tabs.borrow().len());
+        let stops = !call.only_if_idle || (sidecar.engine.is_idle() && others == 0);
         if stops {
             sidecar.exit.notify_one();
         }

@@ -2,11 +2,12 @@ use clap::Args;
 use serde_json::json;
 use workbay_protocol::{McpServer, Result, methods};
 
-use crate::cli::{Cli, Outcome, program, render};
+use crate::cli::{Cli, Outcome, completion, program, render, text::table};
 
 #[derive(Args)]
 pub struct Agent {
     /// claude, opencode, codex, gemini, or one from config.toml [default: list them]
+    #[arg(add = completion::agents())]
     name: Option<String>,
     /// For the agent itself
     #[arg(last = true)]
@@ -17,7 +18,7 @@ impl Agent {
     pub async fn run(self, cli: Cli) -> Outcome {
         let Some(name) = self.name else {
             cli.out.print(&cli.call(methods::ListAgents {}).await?, |agents| {
-                render::table(agents.iter().map(|it| {
+                table(agents.iter().map(|it| {
                     let state = if it.installed { "" } else { "not installed" };
                     vec![it.name.clone(), it.title.clone(), state.to_owned()]
                 }))

@@ -1,11 +1,12 @@
 use clap::Args;
 use workbay_protocol::{Error, ErrorKind, Result, methods};
 
-use crate::cli::{Cli, Outcome, render};
+use crate::cli::{Cli, Outcome, completion, render, text::Text};
 
 #[derive(Args)]
 pub struct Archive {
     /// The workspace [default: the one that holds the current folder]
+    #[arg(add = completion::archivable_workspaces())]
     name: Option<String>,
     /// Every workspace whose commits are merged, and that has no other changes
     #[arg(long, conflicts_with = "name")]
@@ -18,7 +19,7 @@ impl Archive {
             let result = cli.call(methods::ArchiveMerged { place: cli.place() }).await?;
             result.notes.iter().for_each(|note| cli.out.note(note));
             cli.out.print(&result.workspaces, |all| match all.is_empty() {
-                true => "Nothing was archived.".to_owned(),
+                true => Text::from("Nothing was archived."),
                 false => all.iter().map(render::archived).collect(),
             });
             return Ok(());
@@ -33,10 +34,7 @@ impl Archive {
             // Settings that cannot be reviewed are no reason not to archive.
             cli.offer_trust(None).await.unwrap_or_else(|error| cli.out.note(&error.message));
         }
-        let archiving = cli.call(methods::Archive { place: cli.place() });
-        let patience =
-            "Stopping its runs and running its archive script. Ctrl-C leaves that going on.";
-        let workspace = cli.telling_if_slow(patience, archiving).await?;
+        let workspace = cli.call(methods::Archive { place: cli.place() }).await?;
         if is_inside {
             cli.out.note("This shell's folder has moved into the archive; `cd` out of it.");
         }
@@ -48,6 +46,7 @@ impl Archive {
 #[derive(Args)]
 pub struct Restore {
     /// The archived workspace
+    #[arg(add = completion::archived_workspaces())]
     name: String,
     /// Wait for setup to end
     #[arg(long)]
@@ -57,11 +56,8 @@ pub struct Restore {
 impl Restore {
     pub async fn run(self, mut cli: Cli) -> Outcome {
         cli.select(Some(self.name))?;
-        let workspace = cli
-            .showing_progress(
-                cli.call(methods::Restore { place: cli.place(), size: cli.out.size() }),
-            )
-            .await?;
+        let workspace =
+            cli.call(methods::Restore { place: cli.place(), size: cli.out.size() }).await?;
         cli.follow_setup(workspace, self.wait).await
     }
 }
@@ -69,6 +65,7 @@ impl Restore {
 #[derive(Args)]
 pub struct Delete {
     /// The archived workspace
+    #[arg(add = completion::archived_workspaces())]
     name: String,
     /// Delete it without asking
     #[arg(short, long)]

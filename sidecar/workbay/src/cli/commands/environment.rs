@@ -12,8 +12,9 @@ const CALLERS_OWN: [&str; 5] = ["TERM", "COLORTERM", "NO_COLOR", "TERM_PROGRAM",
 
 pub async fn print(cli: Cli) -> Result<()> {
     let env = cli.call(methods::Environment { place: cli.place(), to_run: false }).await?;
-    cli.out
-        .print(&env, |env| env.iter().map(|(name, value)| format!("{name}={value}\n")).collect());
+    cli.out.print(&env, |env| {
+        env.iter().map(|(name, value)| format!("{name}={value}\n")).collect::<String>()
+    });
     Ok(())
 }
 

@@ -82,6 +82,7 @@ async fn create(cli: &Cli, Creation { cwd, name }: Creation) -> Result<()> {
                     start,
                     size: None,
                     prepared: None,
+                    ticket: None,
                     host: None,
                 })
                 .await?
@@ -94,7 +95,7 @@ async fn create(cli: &Cli, Creation { cwd, name }: Creation) -> Result<()> {
     // A setup that has failed leaves a workspace in which the agent can find out why.
     let now = cli.call(methods::Get { place: by_id(&workspace), changes: false }).await?;
     now.setup.iter().filter(|it| it.exit.is_some()).for_each(|it| cli.explain_failure(it));
-    cli.out.note(&render::workspace(&now));
+    cli.out.note(render::workspace(&now));
     output::write(&format!("{}\n", now.path.display()));
     Ok(())
 }
@@ -106,6 +107,6 @@ async fn remove(cli: &Cli, Removal { worktree_path }: Removal) -> Result<()> {
         let message = format!("{} is only a folder of {}.", place.dir.display(), workspace.name);
         return Err(Error::new(ErrorKind::NotFound, message, "Name the top of a worktree."));
     }
-    cli.out.note(&render::archived(&cli.call(methods::Archive { place }).await?));
+    cli.out.note(render::archived(&cli.call(methods::Archive { place }).await?));
     Ok(())
 }

@@ -2,7 +2,7 @@ use clap::Subcommand;
 use workbay_client::Home;
 use workbay_protocol::{HostGreeting, IoContext, PROTOCOL, Result, methods};
 
-use crate::cli::{Cli, output, render};
+use crate::cli::{Cli, completion, output, text::table};
 
 #[derive(Subcommand)]
 pub enum Host {
@@ -19,6 +19,7 @@ pub enum Host {
     /// Forget a host. Its workspaces stay on it
     #[command(alias = "rm")]
     Remove {
+        #[arg(add = completion::hosts())]
         name: String,
         /// Without reaching it, so that it keeps its secrets and its runs
         #[arg(long)]
@@ -39,9 +40,7 @@ impl Host {
     pub async fn run(self, cli: Cli) -> Result<()> {
         match self {
             Self::Add { name, destination } => {
-                let adding = cli.call(methods::AddHost { name, destination });
-                let host =
-                    cli.telling_if_slow("Connecting, and putting Workbay there.", adding).await?;
+                let host = cli.call(methods::AddHost { name, destination }).await?;
                 cli.out.print(&host, |it| {
                     format!("Added {0}. `workbay new --on {0}` makes a workspace there.", it.name)
                 });
@@ -50,8 +49,8 @@ impl Host {
                 cli.out.print(&cli.call(methods::ListHosts {}).await?, |hosts| {
                     match hosts.is_empty() {
                         true => "There are no hosts. `workbay host add NAME DESTINATION` adds one."
-                            .to_owned(),
-                        false => render::table(hosts.iter().map(row)),
+                            .into(),
+                        false => table(hosts.iter().map(row)),
                     }
                 })
             }

@@ -1,7 +1,10 @@
 use clap::Subcommand;
 use workbay_protocol::{Imported, Result, Workspace, methods};
 
-use crate::cli::{Cli, render};
+use crate::cli::{
+    Cli,
+    text::{Text, headed_table},
+};
 
 #[derive(Subcommand)]
 pub enum Import {
@@ -17,19 +20,16 @@ impl Import {
     }
 }
 
-fn describe(Imported { workspaces, notes }: &Imported) -> String {
+fn describe(Imported { workspaces, notes }: &Imported) -> Text {
     let row = |workspace: &Workspace| {
         let name = format!("{}/{}", workspace.repository, workspace.name);
-        vec![
-            name,
-            workspace.port.unwrap_or_default().to_string(),
-            workspace.path.display().to_string(),
-        ]
+        [name, workspace.port.unwrap_or_default().to_string(), workspace.path.display().to_string()]
+            .map(Text::from)
+            .to_vec()
     };
-    let header = ["IMPORTED", "PORT", "PATH"].map(str::to_owned).to_vec();
     let table = match workspaces.is_empty() {
-        true => "Found nothing that has not been imported already.\n".to_owned(),
-        false => render::table(std::iter::once(header).chain(workspaces.iter().map(row))),
+        true => "Found nothing that has not been imported already.\n".into(),
+        false => headed_table(&["IMPORTED", "PORT", "PATH"], workspaces.iter().map(row)),
     };
-    table + &notes.join("\n")
+    table + notes.join("\n")
 }

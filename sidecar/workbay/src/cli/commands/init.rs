@@ -1,7 +1,7 @@
 use clap::Args;
 use workbay_protocol::{IoContext, Result, Suggestion, Suggestions, methods};
 
-use crate::cli::{Cli, output::printable, render};
+use crate::cli::{Cli, render, text::table};
 
 #[derive(Args)]
 pub struct Init {
@@ -48,7 +48,7 @@ fn row(suggestion: &Suggestion) -> Vec<String> {
 }
 
 fn tick(all: &[Suggestion]) -> Result<Vec<String>> {
-    let table = printable(&render::table(all.iter().map(row)));
+    let table = table(all.iter().map(row)).as_lines(false);
     // A row that wraps would be left on the screen at each redraw.
     let width = crate::cli::output::terminal_size().map_or(0, |size| usize::from(size.cols));
     let fit = |line: &str| {
@@ -79,5 +79,5 @@ fn describe(Suggestions { file, suggestions, written }: &Suggestions) -> String 
     let mark = |it: &Suggestion| if it.recommended { "[x]" } else { "[ ]" }.to_owned();
     let rows = suggestions.iter().map(|it| [vec![mark(it)], row(it)].concat());
     let next = "`workbay init --yes` writes the ticked ones, and `workbay init ID…` any of them.";
-    format!("{}{next}", render::table(rows))
+    format!("{}{next}", table(rows))
 }

@@ -5,11 +5,12 @@ use workbay_protocol::{
     methods::{self, Event, View},
 };
 
-use crate::cli::{Cli, output};
+use crate::cli::{Cli, completion, output};
 
 #[derive(Args)]
 pub struct Logs {
     /// A run script, `setup`, `archive` or `check`; `run:ID` for a run script of such a name
+    #[arg(add = completion::all_scripts())]
     id: Option<String>,
     /// Only the last N lines
     #[arg(short = 'n', long, value_name = "N")]
@@ -49,6 +50,7 @@ impl Logs {
 #[derive(Args)]
 pub struct Attach {
     /// A run script, `setup`, `archive` or `check`; `run:ID` for a run script of such a name
+    #[arg(add = completion::all_scripts())]
     id: Option<String>,
     /// Stay after it ends, and show its next run too
     #[arg(long)]

@@ -14,13 +14,14 @@ mod settings;
 mod sidecar;
 mod standby;
 mod trust;
+mod uninstall;
 mod up;
 
 use clap::Subcommand;
 use workbay_client::Home;
 use workbay_protocol::{Error, ScriptKey, Workspace, WorkspaceState, methods};
 
-use super::{Cli, Outcome, output, render};
+use super::{Cli, Outcome, completion, render};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -113,8 +114,13 @@ pub enum Command {
     /// Look at or stop the background process
     #[command(subcommand)]
     Sidecar(sidecar::Sidecar),
-    /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    /// Print a script that completes commands, workspaces and scripts in a shell
+    Completions {
+        #[arg(value_parser = completion::shells())]
+        shell: String,
+    },
+    /// Remove everything that Workbay keeps, after saying what that is
+    Uninstall(uninstall::Uninstall),
 }
 
 impl Command {
@@ -192,11 +198,8 @@ impl Command {
                 }
                 cli.out.print(&path, |path| path.display().to_string());
             }
-            Self::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut super::definition(), "workbay", &mut script);
-                output::write(&String::from_utf8_lossy(&script));
-            }
+            Self::Completions { shell } => completion::print_script(&shell)?,
+            Self::Uninstall(command) => return command.run(cli).await,
         }
         Ok(true)
     }

@@ -1,12 +1,13 @@
-use std::time::Duration;
+use std::time::Instant;
 
 use clap::Args;
+use tokio::signal::ctrl_c;
 use workbay_protocol::{
-    Run, RunStatus, ScriptKey, Workspace,
+    Result, Run, RunStatus, ScriptKey, Workspace,
     methods::{self, StartPoint},
 };
 
-use crate::cli::{Cli, Outcome, render};
+use crate::cli::{Cli, Outcome, completion, render};
 
 #[derive(Args)]
 pub struct New {
@@ -22,7 +23,7 @@ pub struct New {
     #[arg(long, value_name = "N", conflicts_with = "from")]
     pr: Option<u32>,
     /// Make it on this host [default: this machine]
-    #[arg(long, value_name = "HOST")]
+    #[arg(long, value_name = "HOST", add = completion::hosts())]
     on: Option<String>,
     /// Wait for setup to end
     #[arg(long)]
@@ -36,40 +37,32 @@ impl New {
             cli.offer_trust(Some(start.clone())).await?;
         }
         let (place, size) = (cli.place(), cli.out.size());
-        let workspace = cli
-            .showing_progress(cli.call(methods::Create {
-                place,
-                title: self.name,
-                start,
-                size,
-                prepared: None,
-                host: self.on,
-            }))
-            .await?;
+        let (title, host) = (self.name, self.on);
+        let call =
+            methods::Create { place, title, start, size, prepared: None, host, ticket: None };
+        let workspace = match cli.out.interactive && call.host.is_none() {
+            true => cli.create_until_interrupted(call).await?,
+            false => cli.call(call).await?,
+        };
         cli.follow_setup(workspace, self.wait).await
     }
 }
 
 impl Cli {
-    /// On a terminal, keeps one line up to date while a create or restore is slow.
-    pub(super) async fn showing_progress<T>(&self, work: impl Future<Output = T>) -> T {
-        if !self.out.interactive {
-            return work.await;
-        }
-        let show = async {
-            loop {
-                tokio::time::sleep(Duration::from_millis(400)).await;
-                let all = self
-                    .call(methods::List { place: self.place(), archived: true, changes: false })
-                    .await;
-                let busy = all.unwrap_or_default().into_iter().find(|it| it.activity.is_some());
-                let line = busy.map(|it| it.progress.unwrap_or_else(|| "checking out".to_owned()));
-                self.out.progress(&format!("{}…", line.as_deref().unwrap_or("fetching")));
+    async fn create_until_interrupted(&self, call: methods::Create) -> Result<Workspace> {
+        let ticket = format!("{} {:?}", std::process::id(), Instant::now());
+        let creating = self.call(methods::Create { ticket: Some(ticket.clone()), ..call });
+        let mut creating = std::pin::pin!(creating);
+        let created = tokio::select! {
+            created = &mut creating => created,
+            _ = ctrl_c() => {
+                self.call(methods::Cancel { ticket }).await?;
+                creating.await
             }
         };
-        let result = tokio::select! { result = work => result, never = show => never };
-        self.out.progress("");
-        result
+        // The handler stays, and a question that follows must not swallow Ctrl-C.
+        workbay_system::signals::end_on_interrupt();
+        created
     }
 
     /// Prints a workspace that has just been created or restored.

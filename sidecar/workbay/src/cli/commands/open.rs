@@ -3,11 +3,12 @@ use std::env;
 use clap::Args;
 use workbay_protocol::{Result, methods};
 
-use crate::cli::Cli;
+use crate::cli::{Cli, completion};
 
 #[derive(Args)]
 pub struct Open {
     /// A run script, or a name from `preview_urls` [default: the first]
+    #[arg(add = completion::run_scripts())]
     id: Option<String>,
     /// Only print the address
     #[arg(long)]

@@ -1,11 +1,12 @@
 use clap::Args;
 use workbay_protocol::{ErrorKind, PortHolder, Result, RunStatus, ScriptKey, methods};
 
-use crate::cli::{Cli, Outcome, render};
+use crate::cli::{Cli, Outcome, completion, render};
 
 #[derive(Args)]
 pub struct Run {
     /// The script [default: the default one]
+    #[arg(add = completion::run_scripts())]
     id: Option<String>,
     /// Wait until it is ready, exits, or reaches its `ready_timeout`
     #[arg(long)]
@@ -25,6 +26,7 @@ impl Run {
 #[derive(Args)]
 pub struct Stop {
     /// A run script, `setup` or `check` [default: the one that is running, else the default one]
+    #[arg(add = completion::all_scripts())]
     id: Option<String>,
     /// Stop every run script of the workspace, and its check
     #[arg(long, conflicts_with = "id")]
@@ -66,9 +68,7 @@ impl Cli {
             self.offer_trust(None).await?;
             self.call(call).await
         };
-        let mut run = self
-            .telling_if_slow("Waiting for the last run to stop, or for your login shell.", starting)
-            .await?;
+        let mut run = starting.await?;
         // A terminal would stay with a server past the point that `--wait` asks for.
         if self.out.interactive && !(wait && run.script.is_run()) {
             return self.watch(&run).await;
@@ -102,7 +102,7 @@ impl Cli {
             } else {
                 script.clone().into()
             };
-            self.out.note(&format!("To free the port: workbay -w {workspace} stop {id}"));
+            self.out.note(format!("To free the port: workbay -w {workspace} stop {id}"));
         }
     }
 
@@ -113,7 +113,7 @@ impl Cli {
                 self.out.note(exit.log_tail.trim_end());
             }
             None if run.status == RunStatus::Running => {
-                self.out.note(&format!(
+                self.out.note(format!(
                     "{} was not ready within its `ready_timeout`, and goes on running.",
                     run.id
                 ));

@@ -8,7 +8,7 @@ use workbay_protocol::{
     IoContext, Organisation, Result, SecretKey, SecretScope, SecretTarget, methods,
 };
 
-use crate::cli::{Cli, render};
+use crate::cli::{Cli, text::table};
 
 /// Just past what the sidecar takes.
 const MAX_READ: u64 = (1 << 20) + 1;
@@ -124,7 +124,7 @@ impl Secret {
                     true => {
                         "There are no secrets. `workbay secret set NAME` stores one.".to_owned()
                     }
-                    false => render::table(keys.iter().map(row)),
+                    false => table(keys.iter().map(row)).to_string(),
                 }
             }),
             Self::Org { file, add, remove, leave } => {

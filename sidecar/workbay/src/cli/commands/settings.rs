@@ -1,7 +1,10 @@
 use clap::{Args, Subcommand};
 use workbay_protocol::{Severity, methods};
 
-use crate::cli::{Cli, Outcome, render};
+use crate::cli::{
+    Cli, Outcome, render,
+    text::{Text, Tone},
+};
 
 #[derive(Args)]
 pub struct Settings {
@@ -47,31 +50,33 @@ impl Settings {
     }
 }
 
-fn describe(settings: &workbay_protocol::Settings) -> String {
-    let mut text = String::new();
+fn describe(settings: &workbay_protocol::Settings) -> Text {
+    let mut lines: Vec<Text> = Vec::new();
     for entry in &settings.entries {
         let remarks: String = entry.remarks.iter().map(|remark| format!(", {remark}")).collect();
-        text += &format!("{}{remarks}  ({})\n", entry.title, entry.origin);
-        text.extend(entry.value.trim_matches('\n').lines().map(|line| format!("    {line}\n")));
-        for lower in &entry.shadows {
-            text += &format!("  shadows {}: {}\n", lower.origin, render::first_line(&lower.value));
-        }
+        let origin = Tone::Faint.of(format!("({})", entry.origin));
+        lines.push(Tone::Strong.of(&entry.title) + remarks + "  " + origin);
+        lines.extend(entry.value.trim_matches('\n').lines().map(|it| format!("    {it}").into()));
+        lines.extend(entry.shadows.iter().map(|lower| {
+            Tone::Faint.of(format!(
+                "  shadows {}: {}",
+                lower.origin,
+                render::first_line(&lower.value)
+            ))
+        }));
     }
     if !settings.overrides.is_empty() {
-        text += &format!("overridden: {}\n", settings.overrides.join(", "));
+        lines.push(format!("overridden: {}", settings.overrides.join(", ")).into());
     }
     if !settings.proposed.is_empty() {
-        text += &format!(
-            "held for the user's review with `workbay trust`: {}\n",
-            settings.proposed.join(", ")
+        let keys = settings.proposed.join(", ");
+        lines.push(
+            Tone::Warning.of(format!("held for the user's review with `workbay trust`: {keys}")),
         );
     }
-    text.extend(
-        settings.diagnostics.iter().map(|diagnostic| render::diagnostic(diagnostic) + "\n"),
-    );
-    if text.is_empty() {
-        "No settings. `workbay init` suggests some for .workbay/settings.toml.".to_owned()
-    } else {
-        text
+    lines.extend(settings.diagnostics.iter().map(render::diagnostic));
+    match lines.is_empty() {
+        true => "No settings. `workbay init` suggests some for .workbay/settings.toml.".into(),
+        false => Text::join(lines, "\n"),
     }
 }

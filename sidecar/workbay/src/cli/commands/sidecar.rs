@@ -3,7 +3,7 @@ use serde_json::json;
 use workbay_client::Home;
 use workbay_protocol::{Result, methods};
 
-use crate::cli::{Cli, render};
+use crate::cli::{Cli, text::table};
 
 #[derive(Subcommand)]
 pub enum Sidecar {
@@ -20,17 +20,14 @@ impl Sidecar {
     pub async fn run(self, cli: Cli) -> Result<()> {
         let home = Home::locate()?;
         let stopped = json!({ "running": false, "pid": null, "home": home.dir });
-        let Some((client, mut events)) = workbay_client::connect_if_running(&home).await? else {
-            cli.out.print(&stopped, |_| "The sidecar is not running.".to_owned());
-            return Ok(());
-        };
-        if matches!(self, Self::Stop) {
-            // It may be gone before it has answered.
-            _ = client.call(methods::SidecarStop { only_if_idle: false }).await;
-            while events.recv().await.is_some() {}
-            cli.out.print(&stopped, |_| "Stopped the sidecar.".to_owned());
+        if matches!(self, Self::Stop) && workbay_client::stop(&home).await? {
+            cli.out.print(&stopped, |_| "Stopped the sidecar.");
             return Ok(());
         }
+        let Some((client, _events)) = workbay_client::connect_if_running(&home).await? else {
+            cli.out.print(&stopped, |_| "The sidecar is not running.");
+            return Ok(());
+        };
         let status = client.call(methods::SidecarStatus {}).await?;
         let mut fields = json!(status);
         fields["running"] = true.into();
@@ -42,7 +39,7 @@ impl Sidecar {
                 ("runs", status.runs.to_string()),
                 ("logs", home.logs().display().to_string()),
             ];
-            render::table(rows.map(|(label, value)| vec![label.to_owned(), value]))
+            table(rows.map(|(label, value)| vec![label.to_owned(), value]))
         });
         Ok(())
     }

@@ -29,9 +29,8 @@ impl Standby {
             Mode::Checkout => StandbyMode::Checkout,
             Mode::Prebuilt => StandbyMode::Prebuilt,
         });
-        let call = cli.call(methods::SetStandby { place: cli.place(), mode, wait: self.wait });
         let standby =
-            cli.telling_if_slow("Working on it. Ctrl-C leaves that going on.", call).await?;
+            cli.call(methods::SetStandby { place: cli.place(), mode, wait: self.wait }).await?;
         cli.out.print(&standby, |it| it.text.clone());
         let setup = standby.prebuilt.and_then(|it| it.setup);
         Ok(!self.wait || setup.is_none_or(|it| it.succeeded()))

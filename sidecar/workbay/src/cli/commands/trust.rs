@@ -1,10 +1,10 @@
 use clap::Args;
 use workbay_protocol::{
-    Error, ErrorKind, Result, Review,
+    Error, ErrorKind, Result,
     methods::{self, StartPoint},
 };
 
-use crate::cli::{Cli, Outcome};
+use crate::cli::{Cli, Outcome, render};
 
 #[derive(Args)]
 pub struct Trust {
@@ -17,16 +17,6 @@ pub struct Trust {
     /// Drop the overrides that an agent has asked for
     #[arg(long, conflicts_with_all = ["yes", "revoke"])]
     reject: bool,
-}
-
-fn describe(review: &Review) -> String {
-    let cover = "Trust also covers the default branch's later changes, and your own.\n";
-    format!(
-        "{}\n\n{}\n{}",
-        review.introduction,
-        review.text,
-        if review.trusted { "" } else { cover }
-    )
 }
 
 impl Trust {
@@ -47,7 +37,7 @@ impl Trust {
         }
         let mut review = cli.call(methods::GetReview { place: cli.place(), start: None }).await?;
         if !cli.out.json {
-            cli.out.print(&review, describe);
+            cli.out.print(&review, render::review);
         }
         let is_open = review.pending;
         if is_open && (self.yes || cli.out.interactive && cli.out.confirm(&review.question)) {
@@ -78,7 +68,7 @@ impl Cli {
         {
             return Ok(());
         }
-        self.out.print(&review, describe);
+        self.out.print(&review, render::review);
         if self.out.confirm(&review.question) {
             self.call(methods::Grant { place: self.place(), start, digest: review.digest }).await?;
         }

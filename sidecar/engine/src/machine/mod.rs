@@ -1,0 +1,5 @@
+//! Workbay's own presence on the machine.
+
+mod command_line;
+mod inventory;
+mod uninstall;
