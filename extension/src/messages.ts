@@ -2,6 +2,8 @@ import * as vscode from "vscode";
 import type { Failure } from "./protocol.generated";
 
 const TELL_MS = 8000;
+const MAX_DIALOG_LINES = 24;
+const MAX_DIALOG_CHARACTERS = 1500;
 
 /** Keeps `[text](command:…)` in a notification from becoming a link. */
 export function withoutLinks(text: string): string {
@@ -11,6 +13,11 @@ export function withoutLinks(text: string): string {
 /** Keeps `$(name)` in the status bar or a quick pick from becoming an icon. */
 export function withoutIcons(text: string): string {
   return text.replaceAll("$(", "$\u200b(");
+}
+
+/** A dialog would cut a long text short, and block scrolling through it. */
+export function fitsDialog(text: string): boolean {
+  return text.length <= MAX_DIALOG_CHARACTERS && text.split("\n").length <= MAX_DIALOG_LINES;
 }
 
 /** What the sidecar has refused, as the addon hands it on. */

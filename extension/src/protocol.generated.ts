@@ -78,11 +78,7 @@ path: string | null, line: number,
  */
 span: [Position, Position], severity: Severity, message: string, };
 
-export type Difference = {
-/**
- * A file's name, whose ending tells its language.
- */
-name: string, before: string, after: string, };
+export type Difference = { name: string, before: string, after: string, };
 
 export type Entry = { group: EntryGroup,
 /**

@@ -2,6 +2,8 @@ import * as vscode from "vscode";
 import type { Difference } from "./protocol.generated";
 
 const SCHEME = "workbay-report";
+/** Its lines wrap, so that nothing hides beyond the edge. */
+const SCRIPT = "workbay-script";
 
 /** Shows text in a read-only editor. */
 export class Reports implements vscode.Disposable {
@@ -10,16 +12,22 @@ export class Reports implements vscode.Disposable {
     provideTextDocumentContent: (uri) => this.texts[Number(uri.query)],
   });
 
-  async show(title: string, text: string): Promise<void> {
-    await vscode.window.showTextDocument(this.uriOf(title, text), { preview: false });
+  async show(title: string, text: string, language = "plaintext"): Promise<void> {
+    await vscode.window.showTextDocument(await this.open(title, text, language), {
+      preview: false,
+    });
   }
 
   /** All in one tab, so that none is missed. */
   async compare(title: string, differences: Difference[]): Promise<void> {
-    const pairs = differences.map(({ name, before, after }) => {
-      const [left, right] = [this.uriOf(name, before), this.uriOf(name, after)];
-      return [right, left, right];
-    });
+    const pairs = [];
+    for (const { name, before, after } of differences) {
+      const [left, right] = [
+        await this.open(name, before, SCRIPT),
+        await this.open(name, after, SCRIPT),
+      ];
+      pairs.push([right, left, right]);
+    }
     const [only, ...more] = pairs;
     if (only && more.length === 0) {
       const label = `${differences[0]?.name ?? ""} (${title})`;
@@ -31,9 +39,14 @@ export class Reports implements vscode.Disposable {
     }
   }
 
-  private uriOf(name: string, text: string): vscode.Uri {
+  private async open(name: string, text: string, language: string): Promise<vscode.Uri> {
     const query = `${this.texts.push(text) - 1}`;
-    return vscode.Uri.from({ scheme: SCHEME, path: `/${name.replace(/^\/+/, "")}`, query });
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name.replace(/^\/+/, "")}`, query });
+    await vscode.languages.setTextDocumentLanguage(
+      await vscode.workspace.openTextDocument(uri),
+      language,
+    );
+    return uri;
   }
 
   dispose(): void {

@@ -69,7 +69,8 @@ function workspaceRow(
   isCrowded: boolean,
   meter: Meter,
 ): Row {
-  const { id, title, branch, port, state, activity, missing, kind, changes, host } = workspace;
+  const { id, title, name, branch, port, state, activity, missing, kind, changes, host } =
+    workspace;
   const usable = isUsable(workspace);
   const script = defaultScript(workspace);
   const run = script === undefined ? undefined : runOf(workspace, script);
@@ -105,9 +106,11 @@ function workspaceRow(
         condition,
         where,
         isCurrent && "this window",
+        branch !== name && (branch ?? "detached"),
         changes?.summary,
         workspace.archiveSize,
-        branch !== title && (branch ?? "detached"),
+        // One that is only made from the title is the first to be cut off.
+        branch === name && branch !== title && branch,
       ),
       accessibilityInformation: spoken(
         `Workspace ${title}`,

@@ -1,12 +1,9 @@
 import * as vscode from "vscode";
-import { withoutLinks } from "./messages";
+import { fitsDialog, withoutLinks } from "./messages";
 import type { Place, Review, StartPoint } from "./protocol.generated";
 import type { Reports } from "./reports";
 import { offerFolderTrust } from "./restrictedMode";
 import type { Sidecar } from "./sidecar";
-
-const MAX_DIALOG_LINES = 24;
-const MAX_DIALOG_CHARACTERS = 1500;
 
 interface Question {
   start?: StartPoint;
@@ -66,10 +63,7 @@ export class TrustReview implements vscode.Disposable {
   private async show(review: Review, buttons: string[]): Promise<string | undefined> {
     const { question, differences } = review;
     const detail = whole(review, review.text);
-    // A dialog would cut a long script short, and block scrolling through it.
-    const fits =
-      detail.length <= MAX_DIALOG_CHARACTERS && detail.split("\n").length <= MAX_DIALOG_LINES;
-    if (fits && differences.length === 0)
+    if (fitsDialog(detail) && differences.length === 0)
       return vscode.window.showWarningMessage(question, { modal: true, detail }, ...buttons);
 
     const tab = await this.openInEditor(review);
@@ -97,7 +91,7 @@ export class TrustReview implements vscode.Disposable {
     const { question, differences, rest } = review;
     const others = rest ? [{ name: question, before: "", after: whole(review, rest) }] : [];
     if (differences.length > 0) await this.reports.compare(question, [...others, ...differences]);
-    else await this.reports.show(question, whole(review, rest));
+    else await this.reports.show(question, whole(review, rest), "workbay-review");
     return activeTab()?.label.includes(question) ? activeTab() : undefined;
   }
 

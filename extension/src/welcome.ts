@@ -43,9 +43,14 @@ export function registerWelcome(sidecar: Sidecar, extension: string): vscode.Dis
         await setContext("hasCommand", !!(await call.catch(() => undefined))?.path);
       },
     ),
-    vscode.commands.registerCommand("workbay.walkthrough", () =>
-      vscode.commands.executeCommand("workbench.action.openWalkthrough", `${extension}#start`),
-    ),
+    vscode.commands.registerCommand("workbay.walkthrough", async () => {
+      // On its first day, VS Code answers the first call with its own walkthrough.
+      for (let call = 0; call < 2; call++)
+        await vscode.commands.executeCommand(
+          "workbench.action.openWalkthrough",
+          `${extension}#start`,
+        );
+    }),
     vscode.commands.registerCommand("workbay.reconnect", () =>
       reconnect(sidecar).catch(showFailure),
     ),

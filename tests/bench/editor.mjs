@@ -1,5 +1,6 @@
 // What a user of the editor sees, in code-server and Chromium.
 import assert from "node:assert/strict";
+import { setTimeout as pause } from "node:timers/promises";
 import { openEditor } from "../support/editor.mjs";
 import { OWN, write } from "../support/sandbox.mjs";
 import { script } from "../support/servers.mjs";
@@ -12,6 +13,8 @@ import { createWithWorktrunk } from "./workspaces.mjs";
 const ROWS = ".sidebar .monaco-list-row";
 const TERMINAL = ".terminal-wrapper.active .xterm-rows";
 const MANY = 200;
+/** VS Code holds back a change to a tree that follows another within 200 ms. */
+const QUIET_MS = 500;
 
 export async function editor() {
   for (const part of [create, output, manyWorkspaces]) await inSandbox(part);
@@ -118,7 +121,7 @@ async function output(box) {
   );
 }
 
-async function manyWorkspaces(box) {
+export async function manyWorkspaces(box) {
   await box.trustedRepository({
     [OWN]: script("dev", "date +%s%3N > $SANDBOX/began; exec sleep 600"),
   });
@@ -127,19 +130,23 @@ async function manyWorkspaces(box) {
   const window = await openEditor(box);
   await window.showSidebar();
   await window.row("work-0").waitFor();
-  const { change } = await inTurns(9, {
-    async change() {
-      await box.json("list");
-      const { at } = await untilShown(window, ROWS, /^devrunning/, () => box.json("run"));
-      const began = Number(box.shell(box.dir, "cat began"));
-      await box.json("stop");
-      await window.row(/dev.*stopped/).waitFor();
-      return at - began;
-    },
-  });
-  reportAlone(`A change shown in the sidebar, ${MANY} workspaces`, change, 100);
+  // Its command line has no part in the time, which is from when the script itself begins.
+  const change = (name) => async () => {
+    await box.json("list");
+    const start = () => box.json("-w", name, "run");
+    const { at } = await untilShown(window, ROWS, /^dev\s*running/, start);
+    const began = Number(box.shell(box.dir, "cat began"));
+    await box.json("-w", name, "stop");
+    await window.row(/dev.*running/).waitFor({ state: "detached" });
+    await pause(QUIET_MS);
+    return at - began;
+  };
+  await window.press("work-0", null, window.row(/^dev/).nth(1));
+  const { own, other } = await inTurns(9, { own: change("root"), other: change("work-0") });
+  reportAlone(`A change shown in the sidebar, ${MANY} workspaces`, other, 100);
+  reportAlone("… in the window's own workspace, where a tab opens too", own, 100);
 
-  const { activation } = await inTurns(3, {
+  const { activation } = await inTurns(7, {
     async activation() {
       await window.reload();
       await window.row("work-0").waitFor();

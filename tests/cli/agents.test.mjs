@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { program } from "../../scripts/lib/build.mjs";
 import { withAgents } from "../support/agents.mjs";
@@ -65,6 +67,20 @@ test("each agent starts in the workspace, with its environment and Workbay's too
     (await box.refused("not-found", ["agent", "nope"])).hint,
     /claude, opencode, codex, gemini, mine/,
   );
+});
+
+test("an agent gets its tools from a sidecar whose program an upgrade has removed", async (t) => {
+  const box = new Sandbox(t);
+  withAgents(box);
+  const older = join(box.dir, "older");
+  fs.copyFileSync(program, older);
+  box.repository();
+  await box.start(older, ["trust", "--yes"]).done;
+  fs.rmSync(older);
+  await box.json("agent", "claude");
+  const { id } = await box.status("root");
+  const { command } = JSON.parse(read(box.home, "logs", id, "mcp.json")).mcpServers.workbay;
+  assert.match((await box.start(command, ["--version"]).done).stdout, /^workbay \d/);
 });
 
 test("until there is trust, the repository's agent files are off, or the agent is refused", async (t) => {

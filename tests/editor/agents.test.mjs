@@ -29,15 +29,19 @@ test("agents in the editor", async (t) => {
     await until(() => !isAlive(pid));
   });
 
-  await t.test("VS Code knows the MCP server, and starts it", { skip: isOldest && "its VS Code, 1.100, takes no server from an extension" }, async () => {
-    await window.command("MCP: List Servers");
-    await window.pick("Workbay");
-    await window.pick("Start Server");
-    await window
-      .editor("Discovered 10 tools")
-      .or(window.page.getByText("Discovered 10 tools"))
-      .first()
-      .waitFor();
-    await window.screenshot("mcp");
-  });
+  await t.test(
+    "VS Code knows the MCP server, and starts it",
+    { skip: isOldest && "its VS Code, 1.100, takes no server from an extension" },
+    async () => {
+      await window.command("MCP: List Servers");
+      await window.pick("Workbay");
+      await window.pick("Start Server");
+      await window
+        .editor("Discovered 10 tools")
+        .or(window.page.getByText("Discovered 10 tools"))
+        .first()
+        .waitFor();
+      await window.screenshot("mcp");
+    },
+  );
 });

@@ -17,17 +17,21 @@ test("other people's branches in the editor", async (t) => {
   const newOn = async (branch) => {
     await window.command("Workbay: New Workspace on Existing Branch");
     await window.answer("The branch to work on", branch);
-    await window.answer("What will you work on?", "");
   };
 
   await t.test("a changed script is shown as a difference, and waits for approval", async () => {
     await newOn("theirs");
-    await window.dialog("+ touch").waitFor();
-    await window.screenshot("held-difference");
-    await window.dialog().getByRole("button", { name: "Leave It Held" }).click();
-    await window.press("Review 1 change from a remote", null, window.dialog("+ touch"));
+    const added = window.page.locator(".monaco-diff-editor .modified .view-line", {
+      hasText: "touch",
+    });
+    const answer = (name) =>
+      window.notification("Approve this in theirs?").getByRole("button", { name });
+    await added.waitFor();
+    await answer("Leave It Held").click();
+    await added.waitFor({ state: "detached" });
+    await window.press("Review 1 change from a remote", null, added);
     assert.ok(!exists(box.dir, "ran"));
-    await window.dialog().getByRole("button", { name: "Approve and Run Setup" }).click();
+    await answer("Approve and Run Setup").click();
     await until(() => exists(box.dir, "ran"));
   });
 
@@ -40,7 +44,6 @@ test("other people's branches in the editor", async (t) => {
   await t.test("a fork's pull request gets its files only once it is approved", async () => {
     await window.command("Workbay: New Workspace from Pull Request");
     await window.answer("The number of the pull request", "#7");
-    await window.answer("What will you work on?", "");
     await window.dialog(/Files that the fork changes.*a\.txt/s).waitFor();
     await window.screenshot("fork");
     const { path } = await box.status("pr-7");
@@ -53,8 +56,31 @@ test("other people's branches in the editor", async (t) => {
     await window.row(/pr-7.*1 file ↑1/).waitFor();
     box.git(push.theirs, "push", "-q", "origin", "origin/theirs:main");
     await window.command("Workbay: Archive Merged Workspaces");
-    await window.notification("Archived theirs.").waitFor();
+    await window.told("Archived theirs.").waitFor();
     await window.press("Archived", null, window.row(/theirs.*\d kB/));
     await window.screenshot("changes");
   });
+
+  await t.test(
+    "several changes share a tab, long lines wrap, and closing it approves nothing",
+    async () => {
+      push("both", {
+        [OWN]: "scripts.setup = './setup.sh --fast'",
+        "setup.sh": `#!/bin/sh\ntrue${" ".repeat(300)}; echo hidden\n`,
+      });
+      await newOn("both");
+      const line = (hasText) =>
+        window.page.locator(".multiDiffEditor .modified .view-line", { hasText });
+      await line("--fast").waitFor();
+      await line(/^\s*;.echo.hidden/).waitFor();
+      await window.page
+        .locator(".editor-actions")
+        .getByRole("button", { name: "Approve" })
+        .waitFor();
+      await window.screenshot("held-differences");
+      await window.command("View: Close All Editors");
+      await window.row("Review 2 changes").waitFor();
+      assert.equal((await box.status("both")).setup.status, "held");
+    },
+  );
 });

@@ -28,7 +28,7 @@ test("a secret is stored, and a workspace on a host runs with it through a lost 
   await window.answer("What to call it", "big");
   await window.answer("What will you work on?", "Heavy job");
   await window.press(/Heavy job.*on big/, /^Run/, window.terminal("token [redacted]"));
-  await window.row(/dev.*port \d+/).waitFor();
+  await window.row(/dev.*heavy-job.*localhost/).waitFor();
   await window.screenshot("cloud");
 
   host.cut();
@@ -36,5 +36,5 @@ test("a secret is stored, and a workspace on a host runs with it through a lost 
   await window.terminal("big is disconnected").waitFor();
   await window.screenshot("cloud-disconnected");
   host.isCut = false;
-  await window.row(/dev.*port \d+/).waitFor();
+  await window.row(/dev.*heavy-job.*localhost/).waitFor();
 });

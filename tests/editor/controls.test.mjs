@@ -19,9 +19,9 @@ test("the editor's controls", async (t) => {
   const title = "[x](command:y) $(bug)";
 
   await t.test("setup is held for review; a failure offers its output and another go", async () => {
-    await window.press("not trusted", "New Workspace", window.dialog());
-    await window.dialog().getByRole("button", { name: "Create Without Trusting" }).click();
+    await window.press("not trusted", "New Workspace", window.item("A generated name"));
     await window.answer("What will you work on?", title);
+    await window.dialog().getByRole("button", { name: "Create Without Trusting" }).click();
     await window.press("held for review", null, window.dialog("Trust and Run Setup"));
     await window.dialog("no compiler").getByRole("button", { name: "Trust and Run Setup" }).click();
 
@@ -111,10 +111,9 @@ test("the editor's controls", async (t) => {
     await window.press("not trusted", "Review and Trust", window.notification("Trust app?"));
     await window.page.locator(".view-line", { hasText: /echo.step.10/ }).waitFor();
     await window.screenshot("long-review");
-    await window
-      .notification("Trust app?")
-      .getByRole("button", { name: "Trust", exact: true })
-      .click();
+    // Its notification may be gone by the time that it has been read.
+    await window.command("Notifications: Clear All Notifications");
+    await window.page.locator(".editor-actions").getByRole("button", { name: "Approve" }).click();
     await window.row("not trusted").waitFor({ state: "detached" });
     assert.ok(!exists(root, "ran"), "setup started by itself in the root");
   });

@@ -77,7 +77,7 @@ test("previews in the editor", async (t) => {
   });
 
   await t.test("a running script shows its memory", async () => {
-    await window.row(/dev.*port \d+ · \d+ MB/).waitFor();
+    await window.row(/dev.*localhost:\d+ · \d+ MB/).waitFor();
     await window.screenshot("preview");
   });
 });

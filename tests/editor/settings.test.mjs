@@ -18,13 +18,13 @@ test("settings in the editor", async (t) => {
   await t.test(
     "a repository with no settings gets a tick list before its first workspace",
     async () => {
-      await window.row("Suggest Settings…").waitFor();
+      await window.welcome("Suggest Settings…").waitFor();
       await window.command("Workbay: New Workspace…");
+      await window.answer("What will you work on?", "one");
       await find(".quick-input-list .monaco-list-row", "--strictPort").waitFor();
       await window.screenshot("suggestions");
       await window.pick("npm run test");
       await find(".quick-input-widget .monaco-button", "OK").click();
-      await window.answer("What will you work on?", "one");
       await window.terminal("setup: finished").waitFor();
       assert.match(read(root, OWN), /npm ci/);
       assert.doesNotMatch(read(root, OWN), /check/);
@@ -117,7 +117,7 @@ test("settings in the editor", async (t) => {
       box.git(root, "worktree", "add", "-q", path);
       await window.command("Workbay: Import Conductor");
       await window.dialog("become trusted").getByRole("button", { name: "Import" }).click();
-      await window.notification("Imported lagos").waitFor();
+      await window.told("Imported lagos").or(window.notification("Imported lagos")).waitFor();
       assert.ok((await box.status("lagos")).port && exists(path));
     },
   );

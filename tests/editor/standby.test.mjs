@@ -16,10 +16,8 @@ test("prebuilding is offered after a slow setup, used by the next workspace, and
   };
 
   await create("First one");
-  const offer = window.notification("Workbay can run it ahead of time");
-  await offer.waitFor();
-  await window.screenshot("prebuilding-offer");
-  await offer.getByRole("button", { name: "Keep One Ready" }).click();
+  await window.press("Skip this wait next time", null, window.item("A prebuilt workspace"));
+  await window.pick("Setup has run too");
   const { name } = await until(async () => (await box.json("standby")).prebuilt);
   await create("Second one");
   assert.equal((await box.status("second-one")).name, name);

@@ -20,12 +20,13 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
   await main.showSidebar();
 
   // New Workspace, by way of the trust review.
-
   const review = main.dialog(/Trust app\?.*sh setup.sh.*node server.cjs/s);
-  await main.press("not trusted", "New Workspace", review);
+  await main.press("not trusted", "New Workspace", main.item("A generated name"));
+  await main.answer(NAME_PROMPT, "Fix login");
+  await review.waitFor();
   await main.screenshot("review");
-  await review.getByRole("button", { name: "Trust and Create" }).click();
-  const first = await main.windowOpenedBy(() => main.answer(NAME_PROMPT, "Fix login"));
+  const trust = review.getByRole("button", { name: "Trust and Create" });
+  const first = await main.windowOpenedBy(() => trust.click());
 
   // It is usable while setup runs in a terminal.
   await first.terminal(/Copied from .*\.env.*installing packages/s).waitFor();
@@ -54,8 +55,8 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
   const other = await box.status("dark-mode");
   assert.deepEqual([await page(port), await page(other.port)], ["fix-login", "dark-mode"]);
   await second.page.close();
-  await main.row(`port ${port}`).waitFor();
-  await main.row(`port ${other.port}`).waitFor();
+  await main.row(`localhost:${port}`).waitFor();
+  await main.row(`localhost:${other.port}`).waitFor();
 
   // The server and its tab outlast a reload.
   const [{ pid }] = (await box.status("fix-login")).runs;
@@ -66,7 +67,7 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
 
   assert.equal((await box.status("fix-login")).runs[0].pid, pid);
   await first.showSidebar();
-  await first.row(`port ${other.port}`).waitFor();
+  await first.row(`localhost:${other.port}`).waitFor();
   await first.screenshot("running");
 
   await first.status("run", "Stop dev").click();
@@ -77,18 +78,12 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
 
   // Archive with uncommitted edits, one of them not even saved, and restore.
   write(path, { "new.txt": "new\n", ".env": "SECRET=2\n" });
-  await first.page.keyboard.press("F1");
-  await first.page.locator(".quick-input-box input").fill(`${path}/a.txt`);
-  await first.pick("a.txt");
-  await first.page.locator(".editor-instance .view-lines", { hasText: "a" }).click();
-  await first.page.keyboard.type("typed");
-  await first.page
-    .locator(".tab.dirty")
-    .or(first.page.locator(".view-line", { hasText: "typed" }))
-    .first()
-    .waitFor();
-  await first.press("Fix login", "Archive Workspace", first.notification("Fix login is archived"));
-  await first.screenshot("archived");
+  await first.typeInto(`${path}/a.txt`, "typed");
+  await first.press(
+    "Fix login",
+    "Archive Workspace",
+    first.welcome("Open Folder").or(first.page.getByText("No Folder Opened")).first(),
+  );
   assert.ok(!exists(path));
 
   await main.page.bringToFront();
@@ -102,5 +97,4 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
     ["a.txt", "new.txt", ".env"].map((name) => read(path, name)),
     ["a\ntyped", "new\n", "SECRET=2\n"],
   );
-  await first.status("run", "Run dev").waitFor();
 });

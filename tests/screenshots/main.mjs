@@ -37,10 +37,11 @@ async function day(box, theme) {
   await main.showSidebar();
   await main.welcome("New Workspace…").waitFor();
   await main.screenshot(`welcome-${theme}`);
-  await main.welcome("New Workspace…").click();
+  await main.page.keyboard.press("Control+b");
+  await main.chord("n");
   await main.type("What will you work on?", "check");
   await main.item("new branch check").waitFor();
-  await publish(main, "new", { x: 280, y: 0, width: 720, height: 220 });
+  await publish(main, "new", { x: 280, y: 0, width: 720, height: 160 });
   await main.answer("What will you work on?", "Winter sale");
   await main.item("npm install").waitFor();
   await main.screenshot(`suggestions-${theme}`);
@@ -77,7 +78,9 @@ async function day(box, theme) {
   await box.json("new", "--branch", "faster-builds");
   await sale.command("View: Close All Editor Groups");
   await sale.closeTerminals();
-  await sale.press("Review 1 change", null, sale.page.locator(".line-insert").first());
+  await sale.press("Review 1 change", null, sale.notification("Approve this"));
+  await sale.page.locator(".line-insert").first().waitFor();
+  await sale.notification().getByRole("button", { name: "Approve" }).hover();
   await (theme === "dark" ? publish(sale, "review") : sale.screenshot("review-light"));
 }
 

@@ -30,7 +30,7 @@ export async function openBrowser(box) {
   });
   box.cleanups.push(() => browser.close());
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
-  context.setDefaultTimeout(90_000);
+  context.setDefaultTimeout(25_000);
   return context;
 }
 
@@ -42,7 +42,13 @@ export async function openEditor(box, settings = {}) {
   box.cleanups.push(server.stop);
   const context = await openBrowser(box);
   box.cleanups.push(() =>
-    Promise.all(context.pages().map((page, i) => new Window(page).screenshot(`last-${i}`))),
+    Promise.all(
+      context
+        .pages()
+        .map((page, i) =>
+          new Window(page).screenshot(`last-${basename(process.argv[1], ".test.mjs")}-${i}`),
+        ),
+    ),
   );
 
   const window = new Window(await context.newPage());
@@ -74,10 +80,7 @@ export class Window {
   async command(title) {
     await this.page.keyboard.press("F1");
     await this.page.locator(".quick-input-box input").fill(`>${title}`);
-    await this.page
-      .locator(".quick-input-list .monaco-list-row.focused", { hasText: title })
-      .waitFor();
-    await this.page.keyboard.press("Enter");
+    await this.item(title).first().click();
   }
 
   /** `prompt` is under an input box, or in the box of a list. */
@@ -130,6 +133,22 @@ export class Window {
   async chord(key) {
     await this.page.keyboard.press("Control+Semicolon");
     await this.page.keyboard.press(key);
+  }
+
+  /** What a command has said in the status bar. */
+  told(hasText) {
+    return this.page.locator(".statusbar-item", { hasText });
+  }
+
+  get restricted() {
+    return this.page.locator('[id="status.workspaceTrust"]', { hasText: "Restricted Mode" });
+  }
+
+  /** Types into the terminal that has just been opened, once it has a prompt. */
+  async shell(command, expected) {
+    await this.terminal(/[$#]\s*$/).click({ force: true });
+    await this.page.keyboard.type(`${command}\n`);
+    await this.terminal(expected).waitFor();
   }
 
   welcome(name) {

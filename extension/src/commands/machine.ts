@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { tell, withoutLinks, withProgress } from "../messages";
+import { fitsDialog, tell, withoutLinks, withProgress } from "../messages";
 import type { Place } from "../protocol.generated";
 import type { Reports } from "../reports";
 import { placeOf, type Sidecar } from "../sidecar";
@@ -46,7 +46,8 @@ export function machineCommands(sidecar: Sidecar, reports: Reports): Commands {
           sidecar.call("machine/inventory", { archiveFirst }),
         );
         const button = active.length > 0 ? "Archive Them" : "Remove Everything";
-        const options = { modal: true, detail: text };
+        const options = { modal: fitsDialog(text), detail: text };
+        if (!options.modal) await reports.show("What Workbay Keeps", text);
         if (!(await vscode.window.showWarningMessage(question, options, button))) return;
         if (active.length > 0) continue;
         await withProgress("Removing…", () => sidecar.call("machine/uninstall", { agreed: text }));

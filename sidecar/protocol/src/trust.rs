@@ -39,7 +39,6 @@ pub struct ReviewItem {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Difference {
-    /// A file's name, whose ending tells its language.
     pub name: String,
     pub before: String,
     pub after: String,

@@ -40,9 +40,9 @@ pub(super) fn conclusion(trusted: bool) -> String {
 /// Both versions of an item.
 pub(super) fn versions(item: &ReviewItem, before: &str, after: &str) -> Difference {
     let lines = |text: &str| text.split('\n').map(visible).collect::<Vec<_>>().join("\n");
-    let name = item.title.strip_prefix("File ").map_or(format!("{}.sh", item.title), str::to_owned);
+    let name = item.title.strip_prefix("File ").unwrap_or(&item.title);
     let before = if before == after { String::new() } else { lines(before) };
-    Difference { name: visible(&name), before, after: lines(after) }
+    Difference { name: visible(name), before, after: lines(after) }
 }
 
 /// The changed lines with a few around them, led by `-` and `+`.
