@@ -35,7 +35,7 @@ export class SettingsHelp implements vscode.Disposable {
       .then((names) => names.map((name) => ({ scheme: "file", pattern: `**/${name}` })));
     if (!vscode.languages.match(this.selector, document)) return;
     const { selector } = this;
-    this.client ??= import("./languageClient.js").then((it) =>
+    this.client ??= import("./languageClient").then((it) =>
       it.start(this.sidecar.program, selector),
     );
     await this.client.catch(showFailure);

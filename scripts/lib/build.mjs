@@ -50,8 +50,8 @@ export function packageBuild(built, out) {
     copyFileSync(join(built, from), join(extension, "bin", "new"));
     renameSync(join(extension, "bin", "new"), join(extension, "bin", to));
   }
-  const bundled = bundle();
-  writeFileSync(join(extension, "out/THIRD-PARTY.txt"), notices(bundled));
+  run(tool("rolldown"), ["--config", "--log-level=warn"], { cwd: extension });
+  writeFileSync(join(extension, "out/THIRD-PARTY.txt"), notices(join(extension, "out")));
   for (const name of ["LICENSE", "CHANGELOG.md"])
     copyFileSync(join(root, name), join(extension, name));
   mkdirSync(join(out, ".."), { recursive: true });
@@ -63,16 +63,4 @@ export function packageBuild(built, out) {
   run(tool("vsce"), ["package", ...options, "--target", platform, "--out", out], {
     cwd: extension,
   });
-}
-
-/** Returns the file that lists what went into the bundles. */
-function bundle() {
-  const metafile = join(extension, "out/bundle.json");
-  const options = ["--bundle", "--platform=node", "--external:vscode", "--log-level=warning"];
-  options.push("--external:./languageClient.js", "--supported:dynamic-import=false");
-  options.push("--outdir=out", `--metafile=${metafile}`);
-  run(tool("esbuild"), ["src/extension.ts", "src/languageClient.ts", ...options], {
-    cwd: extension,
-  });
-  return metafile;
 }

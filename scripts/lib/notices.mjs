@@ -6,13 +6,13 @@ import { outputOf } from "./shell.mjs";
 /** @typedef {{ name: string, version: string, license?: string, folder: string }} Library */
 
 /**
- * @param {string} metafile esbuild's list of what it bundled.
+ * @param {string} bundles The folder of the extension's bundles, with their source maps.
  * @returns {string}
  */
-export function notices(metafile) {
+export function notices(bundles) {
   /** @type {Map<string, string[]>} */
   const usersByText = new Map();
-  for (const { name, version, license, folder } of [...crates(), ...npmPackages(metafile)]) {
+  for (const { name, version, license, folder } of [...crates(), ...npmPackages(bundles)]) {
     const files = readdirSync(folder, { withFileTypes: true }).filter(
       (file) => file.isFile() && /^(licen[cs]e|copying|notice)/i.test(file.name),
     );
@@ -37,14 +37,18 @@ function crates() {
 }
 
 /**
- * @param {string} metafile
+ * @param {string} bundles
  * @returns {Library[]}
  */
-function npmPackages(metafile) {
-  const inputs = Object.keys(JSON.parse(readFileSync(metafile, "utf8")).inputs);
+function npmPackages(bundles) {
+  const maps = readdirSync(bundles).filter((name) => name.endsWith(".map"));
+  /** @type {string[]} */
+  const inputs = maps.flatMap(
+    (name) => JSON.parse(readFileSync(join(bundles, name), "utf8")).sources,
+  );
   const found = inputs.flatMap((file) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []);
   return [...new Set(found)].map((path) => {
-    const folder = resolve(metafile, "../..", path);
+    const folder = resolve(bundles, path);
     return { ...JSON.parse(readFileSync(join(folder, "package.json"), "utf8")), folder };
   });
 }

@@ -151,13 +151,19 @@ export async function manyWorkspaces(box) {
       await window.reload();
       await window.row("work-0").waitFor();
       await window.command("Developer: Show Running Extensions");
-      const entry = window.page.locator(".runtime-extensions-editor .extension", {
-        hasText: "Workbay",
-      });
-      const [, time] =
-        /Activation: (\d+)ms/.exec(await entry.innerText()) ?? assert.fail("no time");
-      return Number(time);
+      return {
+        ours: await activationOf(window, /Workbay/),
+        git: await activationOf(window, /Git\s*\d/),
+      };
     },
   });
-  reportAlone(`Activating the extension, ${MANY} workspaces`, activation, 100);
+  const [ours, git] = ["ours", "git"].map((name) => activation.map((it) => it[name]));
+  reportAlone(`Activating the extension, ${MANY} workspaces`, ours, 100);
+  report("… beside a built-in one", ours, "VS Code's Git", git);
+}
+
+async function activationOf({ page }, hasText) {
+  const entry = page.locator(".runtime-extensions-editor .extension", { hasText });
+  const [, time] = /Activation: (\d+)ms/.exec(await entry.innerText()) ?? assert.fail("no time");
+  return Number(time);
 }
