@@ -1,12 +1,15 @@
 import * as vscode from "vscode";
 import { Meter } from "./meter";
 import type { Row } from "./rows";
+import { allRuns } from "./runs";
 import { repositoryRow } from "./sidebarRows";
 import type { Sidecar } from "./sidecar";
 import { isFirstRun } from "./welcome";
 
 /** VS Code draws a first change at once, and any that follows it only 200 ms later. */
-const GATHER_MS = 15;
+const GATHER_MS = 10;
+/** A run that waits for nothing in particular is about to change again. */
+const STARTING_MS = 80;
 
 const keysOf = (rows: Row[]): string =>
   JSON.stringify(rows.map(({ item }) => item.id ?? item.label));
@@ -20,14 +23,21 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   private top: Row[] = [];
   /** The children that VS Code has been given. It knows a row by its object. */
   private readonly shown = new WeakMap<Row, Row[]>();
-  private timer?: NodeJS.Timeout;
+  private readonly timers = new Map<number, NodeJS.Timeout>();
 
   constructor(private readonly sidecar: Sidecar) {
     const redrawSoon = (): void => {
-      this.timer ??= setTimeout(() => {
-        this.timer = undefined;
-        this.redraw();
-      }, GATHER_MS);
+      const isStarting = sidecar.workspaces
+        .flatMap(allRuns)
+        .some((run) => run.status === "waiting" && !run.waitingFor);
+      const pause = isStarting ? STARTING_MS : GATHER_MS;
+      if (!this.timers.has(pause))
+        this.timers.set(
+          pause,
+          setTimeout(() => {
+            this.redraw();
+          }, pause),
+        );
     };
     this.meter = new Meter(sidecar, () => this.view.visible, redrawSoon);
     this.view = vscode.window.createTreeView("workbay.workspaces", {
@@ -53,6 +63,7 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
 
   /** Only the rows that differ, as each one that is redrawn costs a round trip to the window. */
   private redraw(): void {
+    this.cancelTimers();
     const { repositories, current } = this.sidecar.state;
     const shown = isFirstRun(this.sidecar.state) ? [] : repositories;
     const latest = shown.map((it) => repositoryRow(it, current, this.meter));
@@ -77,8 +88,13 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
     });
   }
 
+  private cancelTimers(): void {
+    this.timers.forEach(clearTimeout);
+    this.timers.clear();
+  }
+
   dispose(): void {
-    clearTimeout(this.timer);
+    this.cancelTimers();
     for (const part of [this.view, this.meter, ...this.listeners, this.changed]) part.dispose();
   }
 }

@@ -146,24 +146,21 @@ export async function manyWorkspaces(box) {
   reportAlone(`A change shown in the sidebar, ${MANY} workspaces`, other, 100);
   reportAlone("… in the window's own workspace, where a tab opens too", own, 100);
 
-  const { activation } = await inTurns(7, {
-    async activation() {
-      await window.reload();
-      await window.row("work-0").waitFor();
-      await window.command("Developer: Show Running Extensions");
-      return {
-        ours: await activationOf(window, /Workbay/),
-        git: await activationOf(window, /Git\s*\d/),
-      };
-    },
+  const activation = (view) => async () => {
+    await window.command(view);
+    await window.reload();
+    await window.status("run").waitFor();
+    await window.command("Developer: Show Running Extensions");
+    const entry = window.page.locator(".runtime-extensions-editor .extension", {
+      hasText: "Workbay",
+    });
+    const [, time] = /Activation: (\d+)ms/.exec(await entry.innerText()) ?? assert.fail("no time");
+    return Number(time);
+  };
+  const { alone, restored } = await inTurns(7, {
+    alone: activation("File: Focus on Files Explorer"),
+    restored: activation("Workbay: Focus on Workspaces View"),
   });
-  const [ours, git] = ["ours", "git"].map((name) => activation.map((it) => it[name]));
-  reportAlone(`Activating the extension, ${MANY} workspaces`, ours, 100);
-  report("… beside a built-in one", ours, "VS Code's Git", git);
-}
-
-async function activationOf({ page }, hasText) {
-  const entry = page.locator(".runtime-extensions-editor .extension", { hasText });
-  const [, time] = /Activation: (\d+)ms/.exec(await entry.innerText()) ?? assert.fail("no time");
-  return Number(time);
+  reportAlone(`Activating the extension, ${MANY} workspaces`, alone, 100);
+  reportAlone("… with its view restored, in one batch with built-in extensions", restored, 100);
 }

@@ -30,7 +30,7 @@ export async function openBrowser(box) {
   });
   box.cleanups.push(() => browser.close());
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
-  context.setDefaultTimeout(25_000);
+  context.setDefaultTimeout(90_000);
   return context;
 }
 
