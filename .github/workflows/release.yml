@@ -13,6 +13,9 @@ defaults:
     shell: bash
 
 jobs:
+  test:
+    uses: ./.github/workflows/ci.yml
+
   build:
     strategy:
       fail-fast: false
@@ -28,6 +31,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
       - uses: actions/setup-node@v4
         with:
           node-version: 22
@@ -48,7 +53,7 @@ jobs:
   # Each step can be run again after a failure.
   publish:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [test, build]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
@@ -57,6 +62,8 @@ jobs:
       HAS_OPEN_VSX: ${{ secrets.OVSX_PAT != '' }}
     steps:
       - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
       - uses: actions/setup-node@v4
         with:
           node-version: 22
@@ -81,4 +88,4 @@ jobs:
         if: env.HAS_OPEN_VSX == 'true'
         env:
           OVSX_PAT: ${{ secrets.OVSX_PAT }}
-        run: npx --yes ovsx@0.10 publish --skip-duplicate --packagePath dist/*.vsix
+        run: npx --yes --ignore-scripts ovsx@1.5.0 publish --skip-duplicate --packagePath dist/*.vsix

@@ -2,11 +2,10 @@ import * as vscode from "vscode";
 import { withoutIcons } from "./messages";
 import type { Workspace } from "./protocol.generated";
 import { isUsable } from "./runs";
-import { placeOf, type Sidecar, whenChanged } from "./sidecar";
-import { type Commands, workspaceFor } from "./target";
-import type { Terminals } from "./terminals";
+import { placeOf, type Sidecar } from "./sidecar";
+import { type Commands, type Parts, workspaceFor } from "./target";
 
-export function agentCommands(sidecar: Sidecar, terminals: Terminals): Commands {
+export function agentCommands({ sidecar, terminals }: Parts): Commands {
   return {
     async startAgent(target) {
       const workspace = await workspaceFor(sidecar, target, isUsable, "Workspace");
@@ -33,27 +32,15 @@ export function registerMcpServers(sidecar: Sidecar): vscode.Disposable {
   // It came with VS Code 1.101.
   if (!("McpStdioServerDefinition" in (vscode as object))) return vscode.Disposable.from();
   const changed = new vscode.EventEmitter<void>();
-  const open = (): Workspace[] =>
-    sidecar.workspaces.filter((it) => sidecar.isCurrent(it) && vscode.workspace.isTrusted);
-  const listener = whenChanged(
-    sidecar,
-    () => open().map(({ id }) => id),
-    () => {
-      changed.fire();
-    },
-  );
-  const provider = vscode.lm.registerMcpServerDefinitionProvider("workbay", {
+  const open = (): Workspace[] => (vscode.workspace.isTrusted ? sidecar.open : []);
+  const ids = (): string[] => open().map(({ id }) => id);
+  sidecar.watch(ids, () => changed.fire());
+  return vscode.lm.registerMcpServerDefinitionProvider("workbay", {
     onDidChangeMcpServerDefinitions: changed.event,
-    provideMcpServerDefinitions() {
-      return open().map(
-        ({ id, repository, name }, _, all) =>
-          new vscode.McpStdioServerDefinition(
-            all.length > 1 ? `Workbay (${repository}/${name})` : "Workbay",
-            sidecar.program,
-            ["--workspace", id, "mcp"],
-          ),
-      );
-    },
+    provideMcpServerDefinitions: () =>
+      open().map(({ id, repository, name }, _, all) => {
+        const label = all.length > 1 ? `Workbay (${repository}/${name})` : "Workbay";
+        return new vscode.McpStdioServerDefinition(label, sidecar.program, ["-w", id, "mcp"]);
+      }),
   });
-  return vscode.Disposable.from(provider, listener, changed);
 }

@@ -8,11 +8,15 @@ const WITH_LISTS = ["cppdbg", "cppvsdbg"];
 export function registerDebugEnvironment(sidecar: Sidecar): vscode.Disposable {
   async function variablesFor(
     folder: vscode.WorkspaceFolder | undefined,
+    { cwd }: vscode.DebugConfiguration,
     secrets: boolean,
   ): Promise<Record<string, string | null | undefined>> {
     // Workbay's troubles must not keep anyone from debugging.
     if (sidecar.link === "connecting") await sidecar.ready().catch(() => undefined);
-    folder ??= vscode.workspace.workspaceFolders?.[0];
+    const { getWorkspaceFolder, workspaceFolders: all = [] } = vscode.workspace;
+    // It may run in another of the window's folders, such as a fork's.
+    if (typeof cwd === "string") folder = getWorkspaceFolder(vscode.Uri.file(cwd)) ?? folder;
+    folder ??= all.length === 1 ? all[0] : undefined;
     const found = await additionsFor(sidecar, folder, secrets).catch(() => undefined);
     const path = found?.pathPrefix ? { PATH: found.pathPrefix + (process.env.PATH ?? "") } : {};
     return { ...found?.variables, ...path };
@@ -23,7 +27,9 @@ export function registerDebugEnvironment(sidecar: Sidecar): vscode.Disposable {
     async resolveDebugConfiguration(folder, configuration) {
       const json = JSON.stringify(configuration);
       if (!json.includes("${env:")) return configuration;
-      const variables = new Map(Object.entries(await variablesFor(folder, false)));
+      const variables = new Map(
+        Object.entries(await variablesFor(folder, configuration, !isTyped(configuration))),
+      );
       const filled = json.replace(/\$\{env:(\w+)\}/g, (whole, name: string) =>
         JSON.stringify(variables.get(name) ?? whole).slice(1, -1),
       );
@@ -32,11 +38,7 @@ export function registerDebugEnvironment(sidecar: Sidecar): vscode.Disposable {
 
     async resolveDebugConfigurationWithSubstitutedVariables(folder, configuration) {
       if (configuration.request !== "launch") return configuration;
-      // For a terminal, VS Code types the variables on its command line, and so into its history.
-      const isTyped = /terminal|integrated|external/i.test(
-        JSON.stringify([configuration.console, configuration.terminal, configuration.type]),
-      );
-      const variables = await variablesFor(folder, !isTyped);
+      const variables = await variablesFor(folder, configuration, !isTyped(configuration));
       if (Object.keys(variables).length === 0) return configuration;
       if (!WITH_LISTS.includes(configuration.type))
         return { ...configuration, env: { ...variables, ...(configuration.env as object) } };
@@ -45,4 +47,9 @@ export function registerDebugEnvironment(sidecar: Sidecar): vscode.Disposable {
       return { ...configuration, environment: [...list, ...own] };
     },
   });
+}
+
+/** For a terminal, VS Code types the variables on its command line, and so into its history. */
+function isTyped({ console, terminal, type }: vscode.DebugConfiguration): boolean {
+  return /terminal|integrated|external/i.test(JSON.stringify([console, terminal, type]));
 }

@@ -1,29 +1,17 @@
 import * as vscode from "vscode";
-import { agentCommands, registerMcpServers } from "./agents";
-import { ArchiveWatch } from "./archiveWatch";
-import { createCommands } from "./commands/create";
-import { hostCommands } from "./commands/hosts";
-import { machineCommands } from "./commands/machine";
-import { navigationCommands } from "./commands/navigation";
-import { previewCommands } from "./commands/previews";
+import { registerMcpServers } from "./agents";
+import { watchForArchives } from "./archiveWatch";
 import { registerCommands } from "./commands/register";
-import { runCommands } from "./commands/runs";
-import { secretCommands } from "./commands/secrets";
-import { settingsCommands } from "./commands/settings";
-import { standbyCommands } from "./commands/standby";
-import { suggestionCommands } from "./commands/suggestions";
-import { trustCommands } from "./commands/trust";
-import { workspaceCommands } from "./commands/workspaces";
 import { registerDebugEnvironment } from "./debugEnvironment";
 import { Notices } from "./notices";
 import { Reports } from "./reports";
 import { explainFolderTrust } from "./restrictedMode";
-import { SettingsHelp } from "./settingsHelp";
-import { SettingsView } from "./settingsView";
+import { registerSettingsHelp } from "./settingsHelp";
+import { registerSettingsView } from "./settingsView";
 import { Sidebar } from "./sidebar";
 import { Sidecar } from "./sidecar";
-import { StatusBar } from "./statusBar";
-import { Survey } from "./survey";
+import { registerStatusBar } from "./statusBar";
+import { surveyChanges } from "./survey";
 import { registerTasks } from "./tasks";
 import { TerminalEnvironment } from "./terminalEnvironment";
 import { Terminals } from "./terminals";
@@ -31,47 +19,32 @@ import { TrustReview } from "./trustReview";
 import { registerWelcome } from "./welcome";
 
 export function activate(context: vscode.ExtensionContext): void {
-  const sidecar = new Sidecar(context.asAbsolutePath("bin"));
-  const reports = new Reports();
-  const terminals = new Terminals(sidecar, reports);
-  const review = new TrustReview(sidecar, reports);
-  const notices = new Notices(sidecar, context.workspaceState);
+  const { subscriptions, environmentVariableCollection: variables } = context;
+  const [sidecar, reports] = [new Sidecar(context.asAbsolutePath("bin")), new Reports()];
   const sidebar = new Sidebar(sidecar);
-  const environment = new TerminalEnvironment(sidecar, context.environmentVariableCollection);
-
-  context.subscriptions.push(
+  const parts = {
     sidecar,
     reports,
-    terminals,
-    review,
-    notices,
+    terminals: new Terminals(sidecar, reports, subscriptions),
+    review: new TrustReview(sidecar, reports, subscriptions),
+    notices: new Notices(sidecar, context.workspaceState),
+    environment: new TerminalEnvironment(sidecar, variables, subscriptions),
+  };
+  subscriptions.push(
+    sidecar,
+    reports,
     sidebar,
-    environment,
-    new Survey(sidecar, sidebar.view),
-    new SettingsView(sidecar),
-    new SettingsHelp(sidecar),
-    new StatusBar(sidecar),
-    new ArchiveWatch(sidecar),
-    registerWelcome(sidecar, context.extension.id),
+    surveyChanges(sidecar, sidebar.view),
+    watchForArchives(sidecar),
+    explainFolderTrust(sidecar, context.globalState),
+    registerSettingsView(sidecar),
+    registerSettingsHelp(sidecar),
     registerTasks(sidecar),
     registerDebugEnvironment(sidecar),
     registerMcpServers(sidecar),
-    explainFolderTrust(sidecar, context.globalState),
-    registerCommands(sidecar, {
-      ...createCommands(sidecar, review, terminals, notices),
-      ...workspaceCommands(sidecar, review, terminals, notices),
-      ...navigationCommands(sidecar, terminals),
-      ...runCommands(sidecar, review, terminals, notices),
-      ...previewCommands(sidecar),
-      ...agentCommands(sidecar, terminals),
-      ...secretCommands(sidecar, environment),
-      ...hostCommands(sidecar),
-      ...standbyCommands(sidecar),
-      ...trustCommands(sidecar, review, notices),
-      ...settingsCommands(sidecar),
-      ...suggestionCommands(sidecar),
-      ...machineCommands(sidecar, reports),
-    }),
+    ...registerStatusBar(sidecar),
+    ...registerWelcome(sidecar, context.extension.id),
+    ...registerCommands(parts),
   );
   sidecar.stayConnected();
 }

@@ -8,7 +8,7 @@ import {
 } from "vscode-languageclient/node";
 import type { Target } from "./target";
 
-export type Selector = { scheme: string; pattern: string }[];
+type Selector = { scheme: string; pattern: string }[];
 
 export async function start(program: string, documentSelector: Selector): Promise<LanguageClient> {
   const server = { command: program, args: ["lsp"], options: { cwd: "/" } };

@@ -51,3 +51,13 @@ export function withProgress<T>(title: string, task: () => Promise<T>): Thenable
   const location = vscode.ProgressLocation.Window;
   return vscode.window.withProgress({ location, title: withoutIcons(withoutLinks(title)) }, task);
 }
+
+export async function confirm(question: string, detail: string, button: string): Promise<boolean> {
+  return !!(await vscode.window.showWarningMessage(question, { modal: true, detail }, button));
+}
+
+/** For the `when` clauses of package.json. */
+export function setContext(keys: Record<string, unknown>): void {
+  for (const [key, value] of Object.entries(keys))
+    void vscode.commands.executeCommand("setContext", `workbay.${key}`, value);
+}

@@ -38,14 +38,10 @@ export async function promptForWorkspace(
     };
     picker.onDidChangeValue((text) => update(text).catch(reject));
     picker.onDidAccept(() => accept().catch(reject));
-    picker.onDidHide(() => {
-      resolve(undefined);
-    });
+    picker.onDidHide(() => resolve(undefined));
     picker.show();
     update("").catch(reject);
-  }).finally(() => {
-    picker.dispose();
-  });
+  }).finally(() => picker.dispose());
 }
 
 function itemOf(choice: Choice): Item {

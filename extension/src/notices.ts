@@ -8,17 +8,14 @@ import type { Target } from "./target";
 const REPORTED = "reportedSetups";
 
 /** The notifications that come unasked, each when the user has something to do. */
-export class Notices implements vscode.Disposable {
+export class Notices {
   private readonly followed = new Set<string>();
-  private readonly listener: vscode.Disposable;
 
   constructor(
     private readonly sidecar: Sidecar,
     private readonly memory: vscode.Memento,
   ) {
-    this.listener = sidecar.onDidChange(() => {
-      this.update();
-    });
+    sidecar.onDidChange(() => this.update());
   }
 
   /** Also report on a workspace that this window has set up but does not have open. */
@@ -69,10 +66,6 @@ export class Notices implements vscode.Disposable {
     if (reported.includes(event)) return false;
     void this.memory.update(REPORTED, [...reported.slice(-20), event]);
     return true;
-  }
-
-  dispose(): void {
-    this.listener.dispose();
   }
 }
 

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { Difference } from "./protocol.generated";
 
@@ -7,9 +8,9 @@ const SCRIPT = "workbay-script";
 
 /** Shows text in a read-only editor. */
 export class Reports implements vscode.Disposable {
-  private readonly texts: string[] = [];
+  private readonly texts = new Map<string, string>();
   private readonly provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-    provideTextDocumentContent: (uri) => this.texts[Number(uri.query)],
+    provideTextDocumentContent: (uri) => this.texts.get(uri.query),
   });
 
   async show(title: string, text: string, language = "plaintext"): Promise<void> {
@@ -40,7 +41,9 @@ export class Reports implements vscode.Disposable {
   }
 
   private async open(name: string, text: string, language: string): Promise<vscode.Uri> {
-    const query = `${this.texts.push(text) - 1}`;
+    // VS Code would go on showing an earlier text of the same address, across restarts too.
+    const query = randomUUID();
+    this.texts.set(query, text);
     const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name.replace(/^\/+/, "")}`, query });
     await vscode.languages.setTextDocumentLanguage(
       await vscode.workspace.openTextDocument(uri),

@@ -1,5 +1,8 @@
+import codicons from "./lucideToCodicon.json";
 import type { Run, ScriptKey, Workspace } from "./protocol.generated";
 import type { Sidecar } from "./sidecar";
+
+const CODICONS = new Map(Object.entries(codicons));
 
 export function allRuns(workspace: Workspace): Run[] {
   return [...workspace.runs, ...workspace.agents, workspace.check, workspace.setup].filter(
@@ -70,4 +73,9 @@ export function isUsable(workspace: Workspace): boolean {
     !workspace.missing &&
     workspace.host?.connected !== false
   );
+}
+
+/** Settings name Lucide's icons. Nothing for `play`, the default, or for one that VS Code lacks. */
+export function ownIcon(workspace: Workspace, key: ScriptKey): string | undefined {
+  return CODICONS.get(workspace.scripts.find(({ script }) => script === key)?.icon ?? "");
 }

@@ -1,53 +1,36 @@
 import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
-import type { Selector } from "./languageClient";
 import { showFailure } from "./messages";
-import { type Sidecar, whenChanged } from "./sidecar";
+import type { Sidecar } from "./sidecar";
 
 /** Help in settings files. It starts when the first one is opened. */
-export class SettingsHelp implements vscode.Disposable {
-  private client?: Promise<LanguageClient>;
-  private selector?: Selector;
-  private readonly listeners: vscode.Disposable[];
+export function registerSettingsHelp(sidecar: Sidecar): vscode.Disposable {
+  let client: Promise<LanguageClient> | undefined;
+  let selector: { scheme: string; pattern: string }[] = [];
 
-  constructor(private readonly sidecar: Sidecar) {
-    const consider = (document: vscode.TextDocument): void => {
-      if (sidecar.link === "connected") this.startFor(document).catch(() => undefined);
-    };
-    this.listeners = [
-      vscode.workspace.onDidOpenTextDocument(consider),
-      // Its server is the sidecar, and goes with that.
-      whenChanged(
-        sidecar,
-        () => sidecar.link,
-        () => {
-          this.stop();
-          vscode.workspace.textDocuments.forEach(consider);
-        },
-      ),
-    ];
+  function startFor(document: vscode.TextDocument): void {
+    if (client || !vscode.languages.match(selector, document)) return;
+    client = import("./languageClient").then((it) => it.start(sidecar.program, selector));
+    client.catch(showFailure);
   }
 
-  private async startFor(document: vscode.TextDocument): Promise<void> {
-    if (this.client) return;
-    this.selector ??= await this.sidecar
-      .call("settings/file-names", {})
-      .then((names) => names.map((name) => ({ scheme: "file", pattern: `**/${name}` })));
-    if (!vscode.languages.match(this.selector, document)) return;
-    const { selector } = this;
-    this.client ??= import("./languageClient").then((it) =>
-      it.start(this.sidecar.program, selector),
-    );
-    await this.client.catch(showFailure);
+  function stop(): void {
+    client?.then((it) => it.dispose()).catch(() => undefined);
+    [client, selector] = [undefined, []];
   }
 
-  private stop(): void {
-    this.client?.then((client) => client.dispose()).catch(() => undefined);
-    this.client = undefined;
-  }
-
-  dispose(): void {
-    for (const listener of this.listeners) listener.dispose();
-    this.stop();
-  }
+  // Its server is the sidecar, and goes with that.
+  sidecar.watch(
+    () => sidecar.link === "connected",
+    async (isConnected) => {
+      stop();
+      const names = isConnected ? await sidecar.call("settings/file-names", {}) : [];
+      selector = names.map((name) => ({ scheme: "file", pattern: `**/${name}` }));
+      vscode.workspace.textDocuments.forEach(startFor);
+    },
+  );
+  return vscode.Disposable.from(
+    { dispose: stop },
+    vscode.workspace.onDidOpenTextDocument(startFor),
+  );
 }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Entry, EntryGroup, Origin, Settings } from "./protocol.generated";
 import { icon, openAt, type Row, tags, diagnosticRow } from "./rows";
-import { type Sidecar, whenChanged } from "./sidecar";
+import type { Sidecar } from "./sidecar";
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 
@@ -12,42 +12,31 @@ const GROUPS: Record<EntryGroup, { label: string; icon: string }> = {
 };
 
 /** The settings of this window's workspace: each value, its file, and what it shadows. */
-export class SettingsView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<void>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly parts: vscode.Disposable[];
+export function registerSettingsView(sidecar: Sidecar): vscode.Disposable {
+  const changed = new vscode.EventEmitter<void>();
+  const treeDataProvider: vscode.TreeDataProvider<Row> = {
+    onDidChangeTreeData: changed.event,
+    getTreeItem: (row) => row.item,
+    getChildren: (row) => (row ? row.children?.() : topRows(sidecar.state.settings)),
+  };
+  const view = vscode.window.createTreeView("workbay.settings", { treeDataProvider });
+  // A redraw can swallow a click, so a change to the runs alone causes none.
+  const shown = (): unknown[] => [sidecar.current?.title, sidecar.state.settings];
+  sidecar.watch(shown, () => {
+    view.description = sidecar.current?.title;
+    changed.fire();
+  });
+  return view;
+}
 
-  constructor(private readonly sidecar: Sidecar) {
-    const view = vscode.window.createTreeView("workbay.settings", { treeDataProvider: this });
-    // A redraw can swallow a click, so a change to the runs alone causes none.
-    const shown = (): unknown[] => [sidecar.current?.title, sidecar.state.settings];
-    const listener = whenChanged(sidecar, shown, () => {
-      view.description = sidecar.current?.title;
-      const hasWorkspace = sidecar.state.settings !== null;
-      void vscode.commands.executeCommand("setContext", "workbay.hasWorkspace", hasWorkspace);
-      this.changed.fire();
-    });
-    this.parts = [view, listener, this.changed];
-  }
-
-  getTreeItem(row: Row): vscode.TreeItem {
-    return row.item;
-  }
-
-  getChildren(row?: Row): Row[] {
-    const { settings } = this.sidecar.state;
-    if (row || !settings) return row?.children?.() ?? [];
-    const groups = Object.entries(GROUPS).flatMap(([group, { label }]): Row[] => {
-      const entries = settings.entries.filter((entry) => entry.group === group);
-      const children = (): Row[] => entries.map((entry) => entryRow(settings, entry));
-      return entries.length > 0 ? [{ item: { label, collapsibleState: Expanded }, children }] : [];
-    });
-    return [...settings.diagnostics.map(diagnosticRow), ...groups];
-  }
-
-  dispose(): void {
-    for (const part of this.parts) part.dispose();
-  }
+function topRows(settings: Settings | null): Row[] {
+  if (!settings) return [];
+  const groups = Object.entries(GROUPS).flatMap(([group, { label }]): Row[] => {
+    const entries = settings.entries.filter((entry) => entry.group === group);
+    const children = (): Row[] => entries.map((entry) => entryRow(settings, entry));
+    return entries.length > 0 ? [{ item: { label, collapsibleState: Expanded }, children }] : [];
+  });
+  return [...settings.diagnostics.map(diagnosticRow), ...groups];
 }
 
 function where({ source, line }: Origin): string {

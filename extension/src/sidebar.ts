@@ -18,36 +18,17 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly meter: Meter;
-  private readonly listeners: vscode.Disposable[];
   readonly view: vscode.TreeView<Row>;
   private top: Row[] = [];
   /** The children that VS Code has been given. It knows a row by its object. */
   private readonly shown = new WeakMap<Row, Row[]>();
-  private readonly timers = new Map<number, NodeJS.Timeout>();
+  private readonly timers: NodeJS.Timeout[] = [];
 
   constructor(private readonly sidecar: Sidecar) {
-    const redrawSoon = (): void => {
-      const isStarting = sidecar.workspaces
-        .flatMap(allRuns)
-        .some((run) => run.status === "waiting" && !run.waitingFor);
-      const pause = isStarting ? STARTING_MS : GATHER_MS;
-      if (!this.timers.has(pause))
-        this.timers.set(
-          pause,
-          setTimeout(() => {
-            this.redraw();
-          }, pause),
-        );
-    };
-    this.meter = new Meter(sidecar, () => this.view.visible, redrawSoon);
-    this.view = vscode.window.createTreeView("workbay.workspaces", {
-      treeDataProvider: this,
-      showCollapseAll: true,
-    });
-    this.listeners = [
-      sidecar.onDidChange(redrawSoon),
-      this.view.onDidChangeVisibility(() => this.meter.measure()),
-    ];
+    const options = { treeDataProvider: this, showCollapseAll: true };
+    this.view = vscode.window.createTreeView("workbay.workspaces", options);
+    this.meter = new Meter(sidecar, this.view, () => this.redrawSoon());
+    sidecar.onDidChange(() => this.redrawSoon());
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
@@ -61,9 +42,15 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
     return children;
   }
 
+  private redrawSoon(): void {
+    const runs = this.sidecar.workspaces.flatMap(allRuns);
+    const isStarting = runs.some((run) => run.status === "waiting" && !run.waitingFor);
+    this.timers.push(setTimeout(() => this.redraw(), isStarting ? STARTING_MS : GATHER_MS));
+  }
+
   /** Only the rows that differ, as each one that is redrawn costs a round trip to the window. */
   private redraw(): void {
-    this.cancelTimers();
+    this.timers.splice(0).forEach(clearTimeout);
     const { repositories, current } = this.sidecar.state;
     const shown = isFirstRun(this.sidecar.state) ? [] : repositories;
     const latest = shown.map((it) => repositoryRow(it, current, this.meter));
@@ -88,13 +75,8 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
     });
   }
 
-  private cancelTimers(): void {
-    this.timers.forEach(clearTimeout);
-    this.timers.clear();
-  }
-
   dispose(): void {
-    this.cancelTimers();
-    for (const part of [this.view, this.meter, ...this.listeners, this.changed]) part.dispose();
+    this.timers.splice(0).forEach(clearTimeout);
+    for (const part of [this.view, this.meter, this.changed]) part.dispose();
   }
 }

@@ -13,12 +13,13 @@ import {
   isStoppable,
   isUsable,
   labelOf,
+  ownIcon,
   runOf,
   scriptsOf,
 } from "./runs";
-import { ownIcon } from "./scriptIcons";
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+const [WARNING, ERROR] = ["list.warningForeground", "list.errorForeground"];
 
 /** With more workspaces than this, those in which nothing runs start folded. */
 const MAX_UNFOLDED = 8;
@@ -87,6 +88,7 @@ function workspaceRow(
   const running = allRuns(workspace)
     .filter(isStoppable)
     .map((it) => `${labelOf(it.script)}: ${it.summary}`);
+  const isFolded = isCrowded && !isCurrent && running.length === 0;
   const tooltip = [
     title,
     workspace.path,
@@ -136,24 +138,18 @@ function workspaceRow(
         archivable: state === "active" && !activity && kind !== "root",
         archived: state === "archived" && !activity,
       }),
-      collapsibleState: isLeaf
-        ? None
-        : isCrowded && !isCurrent && running.length === 0
-          ? Collapsed
-          : Expanded,
+      collapsibleState: isLeaf ? None : isFolded ? Collapsed : Expanded,
     },
     children: () => [...remarks, ...scripts.map((key) => scriptRow(workspace, key, meter))],
   };
 }
 
 function workspaceIcon(workspace: Workspace): vscode.ThemeIcon {
-  if (workspace.host?.connected === false)
-    return icon("debug-disconnect", "list.warningForeground");
+  if (workspace.host?.connected === false) return icon("debug-disconnect", WARNING);
   if (workspace.activity || isLive(workspace.setup)) return icon("loading~spin");
-  if (workspace.missing) return icon("warning", "list.warningForeground");
-  if (isUsable(workspace) && hasFailed(workspace.setup))
-    return icon("error", "list.errorForeground");
-  if (workspace.held) return icon("shield", "list.warningForeground");
+  if (workspace.missing) return icon("warning", WARNING);
+  if (isUsable(workspace) && hasFailed(workspace.setup)) return icon("error", ERROR);
+  if (workspace.held) return icon("shield", WARNING);
   const shape = workspace.host ? "cloud" : workspace.kind === "root" ? "home" : "git-branch";
   return icon(shape, allRuns(workspace).some(isLive) ? "charts.green" : undefined);
 }
@@ -191,12 +187,12 @@ function scriptRow(workspace: Workspace, script: ScriptKey, meter: Meter): Row {
 }
 
 function runIcon(run: Run | undefined, own: string | undefined): vscode.ThemeIcon {
-  if (run?.status === "held") return icon("shield", "list.warningForeground");
+  if (run?.status === "held") return icon("shield", WARNING);
   if (run?.stopping || run?.status === "waiting") return icon("loading~spin");
   if (run && isAgent(run.script)) return icon("sparkle", "charts.green");
   if (run && isLive(run) && !isRunScript(run.script)) return icon("loading~spin");
   if (isStoppable(run)) return icon(own ?? "circle-filled", "charts.green");
-  if (hasFailed(run)) return icon("error", "list.errorForeground");
+  if (hasFailed(run)) return icon("error", ERROR);
   return icon(run?.status === "exited" ? "check" : (own ?? "circle-outline"));
 }
 
@@ -207,36 +203,22 @@ function remarkRows(workspace: Workspace, isCurrent: boolean): Row[] {
     ...diagnostics.map(diagnosticRow),
     ...notes.map((note) => ({ item: { label: note, tooltip: note, iconPath: icon("info") } })),
   ];
-  if (held)
-    rows.push(
-      actionRow(
-        `Review ${held}`,
-        "trust",
-        { workspace: id },
-        icon("shield", "list.warningForeground"),
-      ),
-    );
-  if (staleSetup) {
-    const tooltip = `${staleSetup} Click to run setup again.`;
-    rows.push(
-      actionRow(
-        staleSetup,
-        "runSetup",
-        { workspace: id },
-        icon("sync", "list.warningForeground"),
-        tooltip,
-      ),
-    );
-  }
-  if (prebuildingOffer) {
-    const label = "Skip this wait next time…";
-    rows.push(actionRow(label, "keepReady", { workspace: id }, icon("zap"), prebuildingOffer));
-  }
-  if (isCurrent && isUsable(workspace) && scripts.length + diagnostics.length === 0) {
-    const tooltip = "Pick setup, run and check scripts that fit this project.";
-    rows.push(
-      actionRow("Suggest Settings…", "suggest", { workspace: id }, icon("lightbulb"), tooltip),
-    );
-  }
+  const offer = (
+    label: string,
+    command: string,
+    look: vscode.ThemeIcon,
+    tooltip?: string,
+  ): void => {
+    rows.push(actionRow(label, command, { workspace: id }, look, tooltip));
+  };
+  if (held) offer(`Review ${held}`, "trust", icon("shield", WARNING));
+  if (staleSetup)
+    offer(staleSetup, "runSetup", icon("sync", WARNING), `${staleSetup} Click to run setup again.`);
+  if (prebuildingOffer)
+    offer("Skip this wait next time…", "keepReady", icon("zap"), prebuildingOffer);
+  // A root does not list its setup script.
+  const isBare = scripts.length + diagnostics.length === 0 && workspace.kind !== "root";
+  if (isCurrent && isUsable(workspace) && isBare)
+    offer("Suggest Settings…", "suggest", icon("lightbulb"));
   return rows;
 }

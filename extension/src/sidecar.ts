@@ -33,6 +33,8 @@ export class Sidecar implements vscode.Disposable {
   state = NOTHING;
   link: Link = "connecting";
   workspaces: Workspace[] = [];
+  /** This window has a question to ask after its own workspace is archived. */
+  isUninstalling = false;
   readonly program: string;
   private connection?: Promise<Connection>;
   private retry?: NodeJS.Timeout;
@@ -42,9 +44,7 @@ export class Sidecar implements vscode.Disposable {
   readonly onDidChange = this.changed.event;
   private readonly listeners = [
     vscode.workspace.onDidChangeWorkspaceFolders(() => this.subscribeAgain()),
-    vscode.workspace.onDidGrantWorkspaceTrust(() => {
-      this.changed.fire();
-    }),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => this.changed.fire()),
     vscode.window.onDidChangeActiveTextEditor(() => {
       const before = this.activeFolder;
       this.activeFolder = activeFolder() ?? before;
@@ -61,6 +61,10 @@ export class Sidecar implements vscode.Disposable {
     return this.find(this.state.current[0]);
   }
 
+  get open(): Workspace[] {
+    return this.workspaces.filter((workspace) => this.isCurrent(workspace));
+  }
+
   find(id: string | undefined): Workspace | undefined {
     return this.workspaces.find((workspace) => workspace.id === id);
   }
@@ -71,6 +75,16 @@ export class Sidecar implements vscode.Disposable {
 
   isCurrent(workspace: Workspace): boolean {
     return this.state.current.includes(workspace.id);
+  }
+
+  /** Calls `act` with each value of `select` that differs from the last, for as long as this lives. */
+  watch<T>(select: () => T, act: (value: T) => unknown): void {
+    let last: string | undefined;
+    this.onDidChange(() => {
+      const [value, before] = [select(), last];
+      last = JSON.stringify([value]);
+      if (last !== before) act(value);
+    });
   }
 
   /** Resolves once there is a connection and a state. */
@@ -87,6 +101,7 @@ export class Sidecar implements vscode.Disposable {
     method: M,
     params: Methods[M]["params"],
   ): Promise<Methods[M]["result"]> {
+    if (this.link === "uninstalled") throw new Error("Workbay has been removed.");
     const answer = await (await this.ready()).call(method, JSON.stringify(params));
     return JSON.parse(answer) as Methods[M]["result"];
   }
@@ -95,9 +110,9 @@ export class Sidecar implements vscode.Disposable {
     clearTimeout(this.retry);
     if (this.disposed) return;
     this.retry = setTimeout(() => {
-      this.ready().catch(() => {
-        this.stayConnected(Math.min(pause * 2 + FIRST_RETRY_MS, LAST_RETRY_MS));
-      });
+      this.ready().catch(() =>
+        this.stayConnected(Math.min(pause * 2 + FIRST_RETRY_MS, LAST_RETRY_MS)),
+      );
     }, pause);
   }
 
@@ -159,21 +174,6 @@ export class Sidecar implements vscode.Disposable {
     this.connection?.then((connection) => connection.close()).catch(() => undefined);
     for (const part of [...this.listeners, this.changed]) part.dispose();
   }
-}
-
-/** Calls `act` with each value of `select` that differs from the last. */
-export function whenChanged<T>(
-  sidecar: Sidecar,
-  select: () => T,
-  act: (value: T) => unknown,
-): vscode.Disposable {
-  let last: string | undefined;
-  return sidecar.onDidChange(() => {
-    const value = select();
-    const [before, now] = [last, JSON.stringify([value])];
-    last = now;
-    if (now !== before) act(value);
-  });
 }
 
 function activeFolder(): string | undefined {

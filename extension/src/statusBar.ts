@@ -9,11 +9,11 @@ import {
   isStoppable,
   isUsable,
   labelOf,
+  ownIcon,
   runOf,
   runsElsewhere,
 } from "./runs";
-import { ownIcon } from "./scriptIcons";
-import { type Sidecar, whenChanged } from "./sidecar";
+import type { Sidecar } from "./sidecar";
 
 interface Look {
   icon: string;
@@ -42,28 +42,21 @@ const ITEMS: [id: string, name: string, source: Source][] = [
   ["link", "Workbay Connection", connection],
 ];
 
-export class StatusBar implements vscode.Disposable {
-  private readonly parts: vscode.Disposable[];
-
-  constructor(sidecar: Sidecar) {
-    this.parts = ITEMS.flatMap(([id, name, source], index) => {
-      const { Left } = vscode.StatusBarAlignment;
-      const item = vscode.window.createStatusBarItem(id, Left, 40 - index / 10);
-      item.name = name;
-      return [item, whenChanged(sidecar, () => source(sidecar), render.bind(null, item))];
-    });
-  }
-
-  dispose(): void {
-    for (const part of this.parts) part.dispose();
-  }
+export function registerStatusBar(sidecar: Sidecar): vscode.Disposable[] {
+  return ITEMS.map(([id, name, source], index) => {
+    const item = vscode.window.createStatusBarItem(
+      id,
+      vscode.StatusBarAlignment.Left,
+      40 - index / 10,
+    );
+    item.name = name;
+    sidecar.watch(() => source(sidecar), render.bind(null, item));
+    return item;
+  });
 }
 
 function render(item: vscode.StatusBarItem, look: Look | undefined): void {
-  if (!look) {
-    item.hide();
-    return;
-  }
+  if (!look) return item.hide();
   item.text = `$(${look.icon}) ${withoutIcons(look.label ?? "")}`.trim();
   item.tooltip = look.tooltip;
   item.accessibilityInformation = { label: look.tooltip, role: "button" };

@@ -1,7 +1,12 @@
 import * as vscode from "vscode";
 import { withoutIcons } from "./messages";
+import type { Notices } from "./notices";
 import type { Place, ScriptKey, Workspace } from "./protocol.generated";
+import type { Reports } from "./reports";
 import { placeOf, type Sidecar } from "./sidecar";
+import type { TerminalEnvironment } from "./terminalEnvironment";
+import type { Terminals } from "./terminals";
+import type { TrustReview } from "./trustReview";
 
 /** What a command acts on, by id: a sidebar row, or nothing when it comes from the palette. */
 export interface Target {
@@ -10,6 +15,16 @@ export interface Target {
   script?: ScriptKey;
   /** A setting's dotted key. */
   key?: string;
+}
+
+/** What commands work with. */
+export interface Parts {
+  sidecar: Sidecar;
+  reports: Reports;
+  terminals: Terminals;
+  review: TrustReview;
+  notices: Notices;
+  environment: TerminalEnvironment;
 }
 
 export type Commands = Record<string, (target?: Target) => Promise<unknown>>;

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import type { Additions } from "./protocol.generated";
+import type { Additions, Workspace } from "./protocol.generated";
 import { isUsable } from "./runs";
-import { placeOf, type Sidecar, whenChanged } from "./sidecar";
+import { placeOf, type Sidecar } from "./sidecar";
 
 /** `undefined` where the folder is in no workspace, or is not to get its environment. */
 export async function additionsFor(
@@ -24,32 +24,35 @@ function areTerminalsStored(): boolean {
 }
 
 /** Gives ordinary terminals and tasks the environment of their folder's workspace. */
-export class TerminalEnvironment implements vscode.Disposable {
-  private readonly listeners: vscode.Disposable[];
+export class TerminalEnvironment {
   private applied = "";
   private asked = 0;
 
   constructor(
     private readonly sidecar: Sidecar,
     private readonly collection: vscode.GlobalEnvironmentVariableCollection,
+    subscriptions: vscode.Disposable[],
   ) {
     const update = (): Promise<void> => this.update();
-    const bearing = (): unknown[] => [
-      vscode.workspace.isTrusted,
-      sidecar.link,
-      sidecar.state.settings,
-      ...sidecar.state.current.map((id) => {
-        const it = sidecar.find(id);
-        return it && [isUsable(it), it.branch, it.port, it.trusted, it.held, it.toolchains];
-      }),
+    const bearing = (it: Workspace): unknown[] => [
+      isUsable(it),
+      it.branch,
+      it.port,
+      it.trusted,
+      it.held,
+      it.toolchains,
     ];
+    const { workspace, window } = vscode;
+    sidecar.watch(
+      () => [workspace.isTrusted, sidecar.link, sidecar.state.settings, sidecar.open.map(bearing)],
+      update,
+    );
     // No state tells of a change to a secret, or to a file of variables.
-    this.listeners = [
-      whenChanged(sidecar, bearing, update),
-      vscode.window.onDidChangeWindowState(({ focused }) => focused && update()),
-      vscode.workspace.onDidSaveTextDocument(update),
-      vscode.workspace.onDidChangeConfiguration(update),
-    ];
+    subscriptions.push(
+      window.onDidChangeWindowState(({ focused }) => focused && update()),
+      workspace.onDidSaveTextDocument(update),
+      workspace.onDidChangeConfiguration(update),
+    );
   }
 
   async update(): Promise<void> {
@@ -67,10 +70,6 @@ export class TerminalEnvironment implements vscode.Disposable {
     folders.forEach((workspaceFolder, index) => {
       if (all[index]) apply(this.collection.getScoped({ workspaceFolder }), all[index]);
     });
-  }
-
-  dispose(): void {
-    for (const listener of this.listeners) listener.dispose();
   }
 }
 

@@ -11,21 +11,17 @@ import { placeOf, type Sidecar } from "./sidecar";
  * control and survives a reload. VS Code brings it back seconds late, at times under another name,
  * and at times not at all, so tabs are opened without waiting and known by their process.
  */
-export class Terminals implements vscode.Disposable {
+export class Terminals {
   private readonly seenRuns = new Set<string>();
   private readonly tabs = new Map<string, vscode.Terminal>();
-  private readonly listeners: vscode.Disposable[];
 
   constructor(
     private readonly sidecar: Sidecar,
     private readonly reports: Reports,
+    subscriptions: vscode.Disposable[],
   ) {
-    this.listeners = [
-      sidecar.onDidChange(() => {
-        this.showNewRuns();
-      }),
-      vscode.window.onDidOpenTerminal((terminal) => this.adopt(terminal)),
-    ];
+    sidecar.onDidChange(() => this.showNewRuns());
+    subscriptions.push(vscode.window.onDidOpenTerminal((terminal) => this.adopt(terminal)));
     for (const terminal of vscode.window.terminals) void this.adopt(terminal);
   }
 
@@ -94,7 +90,7 @@ export class Terminals implements vscode.Disposable {
   /** Whoever started them: nothing runs unseen in this window's workspace. */
   private showNewRuns(): void {
     if (!vscode.workspace.isTrusted) return;
-    for (const workspace of this.sidecar.workspaces.filter((w) => this.sidecar.isCurrent(w))) {
+    for (const workspace of this.sidecar.open) {
       for (const run of allRuns(workspace).filter(isLive)) {
         if (!this.seenRuns.has(run.instance)) this.show(workspace, run.script);
         this.seenRuns.add(run.instance);
@@ -112,9 +108,5 @@ export class Terminals implements vscode.Disposable {
     const name = this.nameOf(workspace, viewed.script);
     if (this.find(name)) terminal.dispose();
     else this.tabs.set(name, terminal);
-  }
-
-  dispose(): void {
-    for (const listener of this.listeners) listener.dispose();
   }
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { fitsDialog, withoutLinks } from "./messages";
+import { fitsDialog, setContext, withoutLinks } from "./messages";
 import type { Place, Review, StartPoint } from "./protocol.generated";
 import type { Reports } from "./reports";
 import { offerFolderTrust } from "./restrictedMode";
@@ -14,27 +14,25 @@ interface Question {
 }
 
 /** Shows what a repository asks to run, and asks whether to trust it. */
-export class TrustReview implements vscode.Disposable {
+export class TrustReview {
   /** The reviews that are open in an editor, each with what its tab's own buttons do. */
   private readonly open = new Map<vscode.Tab, (isAccepted: boolean) => void>();
-  private readonly parts: vscode.Disposable[];
 
   constructor(
     private readonly sidecar: Sidecar,
     private readonly reports: Reports,
+    subscriptions: vscode.Disposable[],
   ) {
     const answer = (tab: vscode.Tab | undefined, isAccepted: boolean): void =>
       tab && this.open.get(tab)?.(isAccepted);
-    this.parts = [
-      vscode.commands.registerCommand("workbay.approveReview", () => {
-        answer(activeTab(), true);
-      }),
+    subscriptions.push(
+      vscode.commands.registerCommand("workbay.approveReview", () => answer(activeTab(), true)),
       vscode.window.tabGroups.onDidChangeTabGroups(() => this.showButton()),
       vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
         for (const tab of closed) answer(tab, false);
-        return this.showButton();
+        this.showButton();
       }),
-    ];
+    );
   }
 
   /** For a step that trust would change. Returns false if the user backed out of the step. */
@@ -72,11 +70,8 @@ export class TrustReview implements vscode.Disposable {
     const message = withoutLinks([question, `${lead} open in the editor.`, ...warnings].join(" "));
     const answer = await new Promise<string | undefined>((resolve) => {
       // The notification hides itself while a long script is being read.
-      if (tab)
-        this.open.set(tab, (isAccepted) => {
-          resolve(isAccepted ? buttons[0] : undefined);
-        });
-      void this.showButton();
+      if (tab) this.open.set(tab, (isAccepted) => resolve(isAccepted ? buttons[0] : undefined));
+      this.showButton();
       void vscode.window.showWarningMessage(message, ...buttons).then((button) => {
         if (button || !tab) resolve(button);
       });
@@ -89,19 +84,16 @@ export class TrustReview implements vscode.Disposable {
   /** Returns its tab. */
   private async openInEditor(review: Review): Promise<vscode.Tab | undefined> {
     const { question, differences, rest } = review;
+    const known = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
     const others = rest ? [{ name: question, before: "", after: whole(review, rest) }] : [];
     if (differences.length > 0) await this.reports.compare(question, [...others, ...differences]);
     else await this.reports.show(question, whole(review, rest), "workbay-review");
-    return activeTab()?.label.includes(question) ? activeTab() : undefined;
+    const tab = activeTab();
+    return tab && !known.includes(tab) && tab.label.includes(question) ? tab : undefined;
   }
 
-  private showButton(): Thenable<unknown> {
-    const isShown = [...this.open.keys()].some((tab) => tab === activeTab());
-    return vscode.commands.executeCommand("setContext", "workbay.reviewing", isShown);
-  }
-
-  dispose(): void {
-    for (const part of this.parts) part.dispose();
+  private showButton(): void {
+    setContext({ reviewing: [...this.open.keys()].some((tab) => tab === activeTab()) });
   }
 }
 

@@ -1,8 +1,10 @@
 import * as vscode from "vscode";
-import { showFailure } from "./messages";
+import { confirm, setContext, showFailure } from "./messages";
 import type { State } from "./protocol.generated";
 import { allRuns } from "./runs";
-import { type Sidecar, whenChanged } from "./sidecar";
+import type { Sidecar } from "./sidecar";
+
+const GIT_INIT_MS = 200;
 
 /** A repository with nothing but its root, in which there is nothing to run or to mend. */
 export function isFirstRun({ repositories: [only, ...others] }: State): boolean {
@@ -12,49 +14,33 @@ export function isFirstRun({ repositories: [only, ...others] }: State): boolean 
 }
 
 /** What the Workspaces view says while it has no rows, and what its buttons do. */
-export function registerWelcome(sidecar: Sidecar, extension: string): vscode.Disposable {
-  const setContext = (key: string, value: unknown): Thenable<unknown> =>
-    vscode.commands.executeCommand("setContext", `workbay.${key}`, value);
-  const folders = vscode.workspace.workspaceFolders ?? [];
-  const initialised = folders.flatMap((folder) => {
-    const watcher = vscode.workspace.createFileSystemWatcher(
+export function registerWelcome(sidecar: Sidecar, extension: string): vscode.Disposable[] {
+  const { executeCommand, registerCommand } = vscode.commands;
+  sidecar.watch(() => contextOf(sidecar), setContext);
+  sidecar.watch(
+    () => sidecar.link === "connected",
+    async (isConnected) => {
+      // This also brings the copy on PATH up to date after an upgrade.
+      const wish = { program: sidecar.program, install: false };
+      if (isConnected)
+        setContext({ hasCommand: !!(await sidecar.call("machine/command", wish)).path });
+    },
+  );
+  const watchers = (vscode.workspace.workspaceFolders ?? []).map((folder) => {
+    const git = vscode.workspace.createFileSystemWatcher(
       new vscode.RelativePattern(folder, ".git"),
     );
-    return [
-      watcher,
-      watcher.onDidCreate(() => setTimeout(() => void sidecar.subscribeAgain(), 200)),
-    ];
+    git.onDidCreate(() => setTimeout(() => void sidecar.subscribeAgain(), GIT_INIT_MS));
+    return git;
   });
-
-  return vscode.Disposable.from(
-    ...initialised,
-    whenChanged(
-      sidecar,
-      () => contextOf(sidecar),
-      (keys) => Object.entries(keys).map(([key, value]) => setContext(key, value)),
-    ),
-    whenChanged(
-      sidecar,
-      () => sidecar.link === "connected",
-      async (isConnected) => {
-        if (!isConnected) return;
-        // This also brings the copy on PATH up to date after an upgrade.
-        const call = sidecar.call("machine/command", { program: sidecar.program, install: false });
-        await setContext("hasCommand", !!(await call.catch(() => undefined))?.path);
-      },
-    ),
-    vscode.commands.registerCommand("workbay.walkthrough", async () => {
-      // On its first day, VS Code answers the first call with its own walkthrough.
-      for (let call = 0; call < 2; call++)
-        await vscode.commands.executeCommand(
-          "workbench.action.openWalkthrough",
-          `${extension}#start`,
-        );
-    }),
-    vscode.commands.registerCommand("workbay.reconnect", () =>
-      reconnect(sidecar).catch(showFailure),
-    ),
-  );
+  const tour = (): Thenable<unknown> =>
+    executeCommand("workbench.action.openWalkthrough", `${extension}#start`);
+  return [
+    ...watchers,
+    // On its first day, VS Code answers the first call with a walkthrough of its own.
+    registerCommand("workbay.walkthrough", () => tour().then(tour)),
+    registerCommand("workbay.reconnect", () => reconnect(sidecar).catch(showFailure)),
+  ];
 }
 
 /** The keys that package.json picks the welcome and ticks off the walkthrough by. */
@@ -62,20 +48,16 @@ function contextOf({ link, state, current, workspaces }: Sidecar): Record<string
   const bare = state.settings?.entries.length ? "noWorkspace" : "noSettings";
   return {
     welcome: link !== "connected" ? link : isFirstRun(state) ? bare : "noRepository",
+    hasWorkspace: state.settings !== null,
     hasScripts: !!current?.scripts.length,
     hasOwnWorkspace: workspaces.some(({ kind }) => kind === "managed"),
     isServing: workspaces.some(({ runs }) => runs.some(({ url }) => url)),
   };
 }
 
-async function reconnect(sidecar: Sidecar): Promise<void> {
-  if (sidecar.link !== "outdated") {
-    await sidecar.ready();
-    return;
-  }
+async function reconnect(sidecar: Sidecar): Promise<unknown> {
+  if (sidecar.link !== "outdated") return sidecar.ready();
   const question = "Stop every run, and change to this version of Workbay?";
-  const detail =
-    "Otherwise that happens by itself, once they have ended and their windows are closed.";
-  if (await vscode.window.showWarningMessage(question, { modal: true, detail }, "Stop Them"))
-    await sidecar.replace();
+  const detail = "Otherwise it takes over once they have ended and their windows are closed.";
+  return (await confirm(question, detail, "Stop Them")) && sidecar.replace();
 }

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { stripVTControlCharacters } from "node:util";
-import { exists, OWN, Sandbox, until, write } from "../support/sandbox.mjs";
+import { cloned } from "../support/remote.mjs";
+import { exists, OWN, read, Sandbox, until, write } from "../support/sandbox.mjs";
 import { script } from "../support/servers.mjs";
 
 const TERM = { env: { TERM: "xterm-256color" } };
@@ -45,15 +46,18 @@ test("a closed pipe ends a command quietly", async (t) => {
 
 test("slow work shows its progress, and Ctrl-C undoes a create", async (t) => {
   const box = new Sandbox(t, TERM);
-  const root = await box.trustedRepository();
+  cloned(box, {})("slow", { "a.txt": "theirs" });
+  const { root } = box;
+  await box.json("trust", "--yes");
   write(root, { ".git/hooks/post-checkout": "#!/bin/sh\nsleep 600\n" });
-  const terminal = box.onTerminal("exec workbay new slow");
+  const terminal = box.onTerminal("exec workbay new --branch slow");
   await terminal.sees(/Checking out… \d+ s/);
   terminal.type("\x03");
   await terminal.sees(/It was cancelled/);
   assert.equal((await terminal.done).code, 1);
   assert.ok(!exists(box.home, "workspaces/app/slow"));
   assert.equal(box.git(root, "branch", "--format=%(refname:short)"), "main");
+  assert.doesNotMatch(read(root, ".git/config"), /slow/);
   await until(() => box.runningPids().length === 0);
 });
 

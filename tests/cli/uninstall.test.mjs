@@ -58,18 +58,27 @@ test("uninstall says what goes, asks, and leaves only what is the user's", async
 
 test("uninstall leaves others' files in a home that it shares, and what it did not list", async (t) => {
   const box = new Sandbox(t);
-  await box.trustedRepository();
+  await box.trustedRepository({ [OWN]: 'scripts.archive = "exit 3"' });
   write(box.home, { "bin/mine": "", "notes.txt": "", "workspaces/app/mine/file": "" });
+  for (const folder of ["logs", "run", "hosted", "archives"])
+    write(box.home, { [`${folder}/theirs`]: "" });
+  write(box.home, { "photo.damaged-1.jpg": "" });
   const { call } = await connectAddon(box);
   const { text } = await call("machine/inventory", { archiveFirst: true });
   const { path } = await box.json("new", "later");
   await assert.rejects(call("machine/uninstall", { agreed: text }), /has changed since/);
-  assert.ok(exists(path));
+  fs.symlinkSync("elsewhere", join(path, "link"));
 
-  await box.json("uninstall", "--yes");
+  assert.match((await box.json("uninstall", "--yes")).text, /in no commit: link.*exit code 3/s);
   const left = fs.readdirSync(box.home, { recursive: true, withFileTypes: true });
   const files = left.filter((entry) => !entry.isDirectory()).map(({ name }) => name);
-  assert.deepEqual(files.sort(), ["file", "mine", "notes.txt"]);
+  assert.deepEqual(files.sort(), [
+    "file",
+    "mine",
+    "notes.txt",
+    "photo.damaged-1.jpg",
+    ...Array(4).fill("theirs"),
+  ]);
 });
 
 test("the copy on PATH follows an upgrade, and never replaces another's", async (t) => {

@@ -10,7 +10,7 @@ const LAUNCH = {
   request: "launch",
   program: "${workspaceFolder}/probe.cjs",
   args: ["${env:WORKBAY_PORT}"],
-  env: { GREETING: "from launch.json" },
+  env: { GREETING: "from launch.json", TOKEN: "${env:TOKEN}" },
   preLaunchTask: "workbay: dev",
   postDebugTask: "workbay: stop dev",
 };

@@ -1,13 +1,10 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { promptForWorkspace } from "../newWorkspacePrompt";
-import type { Notices } from "../notices";
 import type { Methods, Place, StartPoint, Workspace } from "../protocol.generated";
 import { isLive } from "../runs";
 import { placeOf, type Sidecar } from "../sidecar";
-import { type Commands, repositoryFor, type Target } from "../target";
-import type { Terminals } from "../terminals";
-import type { TrustReview } from "../trustReview";
+import { type Commands, type Parts, repositoryFor, type Target } from "../target";
 import { pickHost } from "./hosts";
 import { openFolder } from "./navigation";
 import { offerSuggestions } from "./suggestions";
@@ -18,12 +15,7 @@ interface Wish {
   host?: string;
 }
 
-export function createCommands(
-  sidecar: Sidecar,
-  review: TrustReview,
-  terminals: Terminals,
-  notices: Notices,
-): Commands {
+export function createCommands({ sidecar, review, terminals, notices }: Parts): Commands {
   const creating =
     (ask: (place: Place) => Promise<Wish | undefined>) =>
     async (target?: Target): Promise<void> => {
@@ -104,8 +96,8 @@ function create(
         if (message) progress.report({ message });
       }),
     );
-    return sidecar.call("workspace/create", { ...wish, prepared: true, ticket }).finally(() => {
-      listeners.dispose();
-    });
+    return sidecar
+      .call("workspace/create", { ...wish, prepared: true, ticket })
+      .finally(() => void listeners.dispose());
   });
 }

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { tell, withoutIcons, withProgress } from "../messages";
 import type { Host } from "../protocol.generated";
 import { placeOf, type Sidecar } from "../sidecar";
-import { type Commands, workspaceFor } from "../target";
+import { type Commands, type Parts, workspaceFor } from "../target";
 
 async function addHost(sidecar: Sidecar): Promise<Host | undefined> {
   const destination = await vscode.window.showInputBox({
@@ -32,7 +32,7 @@ export async function pickHost(
   return chosen && (chosen.host ?? addHost(sidecar));
 }
 
-export function hostCommands(sidecar: Sidecar): Commands {
+export function hostCommands({ sidecar }: Parts): Commands {
   return {
     async addHost() {
       await addHost(sidecar);

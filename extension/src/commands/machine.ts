@@ -1,12 +1,11 @@
 import * as vscode from "vscode";
-import { fitsDialog, tell, withoutLinks, withProgress } from "../messages";
-import type { Place } from "../protocol.generated";
-import type { Reports } from "../reports";
-import { placeOf, type Sidecar } from "../sidecar";
-import type { Commands } from "../target";
+import { confirm, fitsDialog, setContext, tell, withoutLinks, withProgress } from "../messages";
+import type { Inventory, Place } from "../protocol.generated";
+import { placeOf } from "../sidecar";
+import type { Commands, Parts } from "../target";
 
 /** Commands that need no workspace. */
-export function machineCommands(sidecar: Sidecar, reports: Reports): Commands {
+export function machineCommands({ sidecar, reports }: Parts): Commands {
   const here = (): Place =>
     sidecar.current ? placeOf(sidecar.current) : { dir: "/", workspace: null };
 
@@ -21,38 +20,34 @@ export function machineCommands(sidecar: Sidecar, reports: Reports): Commands {
     async importConductor() {
       const detail =
         "They stay where they are and get new ports. Their repositories become trusted.";
-      const question = "Import Conductor's workspaces?";
-      if (
-        !(await vscode.window.showInformationMessage(question, { modal: true, detail }, "Import"))
-      )
-        return;
-      const { workspaces, notes } = await sidecar.call("workspace/import-conductor", {
-        place: here(),
-      });
+      if (!(await confirm("Import Conductor's workspaces?", detail, "Import"))) return;
+      const place = here();
+      const { workspaces, notes } = await sidecar.call("workspace/import-conductor", { place });
       tell(`Imported ${workspaces.map(({ title }) => title).join(", ") || "nothing new"}.`, notes);
     },
 
     async installCommand() {
       const { program } = sidecar;
       const { path, text } = await sidecar.call("machine/command", { program, install: true });
-      await vscode.commands.executeCommand("setContext", "workbay.hasCommand", !!path);
+      setContext({ hasCommand: !!path });
       if (path) tell(text);
       else void vscode.window.showWarningMessage(withoutLinks(text));
     },
 
-    async uninstall() {
-      for (let archiveFirst = false; ; archiveFirst = true) {
-        const { active, text, question } = await withProgress("Taking stock…", () =>
-          sidecar.call("machine/inventory", { archiveFirst }),
-        );
-        const button = active.length > 0 ? "Archive Them" : "Remove Everything";
-        const options = { modal: fitsDialog(text), detail: text };
-        if (!options.modal) await reports.show("What Workbay Keeps", text);
-        if (!(await vscode.window.showWarningMessage(question, options, button))) return;
-        if (active.length > 0) continue;
-        await withProgress("Removing…", () => sidecar.call("machine/uninstall", { agreed: text }));
-        return;
-      }
+    uninstall() {
+      sidecar.isUninstalling = true;
+      return uninstall(false).finally(() => (sidecar.isUninstalling = false));
     },
   };
+
+  async function uninstall(archiveFirst: boolean): Promise<unknown> {
+    const stock = (): Promise<Inventory> => sidecar.call("machine/inventory", { archiveFirst });
+    const { active, text, question } = await withProgress("Taking stock…", stock);
+    const options = { modal: fitsDialog(text), detail: text };
+    if (!options.modal) await reports.show("What Workbay Keeps", text);
+    const button = active.length > 0 ? "Archive Them" : "Remove Everything";
+    if (!(await vscode.window.showWarningMessage(question, options, button))) return;
+    if (active.length > 0) return uninstall(true);
+    return withProgress("Removing…", () => sidecar.call("machine/uninstall", { agreed: text }));
+  }
 }

@@ -2,9 +2,7 @@ import * as vscode from "vscode";
 import { withoutIcons } from "../messages";
 import type { Workspace } from "../protocol.generated";
 import { allRuns, isStoppable, isUsable, labelOf, runsElsewhere } from "../runs";
-import type { Sidecar } from "../sidecar";
-import { type Commands, type Target, workspaceFor } from "../target";
-import type { Terminals } from "../terminals";
+import { type Commands, type Parts, type Target, workspaceFor } from "../target";
 
 interface Item extends vscode.QuickPickItem {
   command: string;
@@ -12,7 +10,7 @@ interface Item extends vscode.QuickPickItem {
 }
 
 /** Getting to other workspaces, and to what runs in them. */
-export function navigationCommands(sidecar: Sidecar, terminals: Terminals): Commands {
+export function navigationCommands({ sidecar, terminals }: Parts): Commands {
   const isOther = (it: Workspace): boolean => isUsable(it) && !sidecar.isCurrent(it);
   const nameOf = ({ title, repository }: Workspace): string =>
     withoutIcons(sidecar.state.repositories.length > 1 ? `${repository} / ${title}` : title);
@@ -73,15 +71,9 @@ async function choose(items: Item[], placeholder: string, onButton: string): Pro
   const picker = vscode.window.createQuickPick<Item>();
   Object.assign(picker, { items, placeholder, matchOnDescription: true });
   const chosen = await new Promise<Item | undefined>((resolve) => {
-    picker.onDidAccept(() => {
-      resolve(picker.activeItems[0]);
-    });
-    picker.onDidTriggerItemButton(({ item }) => {
-      resolve({ ...item, command: onButton });
-    });
-    picker.onDidHide(() => {
-      resolve(undefined);
-    });
+    picker.onDidAccept(() => resolve(picker.activeItems[0]));
+    picker.onDidTriggerItemButton(({ item }) => resolve({ ...item, command: onButton }));
+    picker.onDidHide(() => resolve(undefined));
     picker.show();
   });
   picker.dispose();

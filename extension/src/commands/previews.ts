@@ -2,12 +2,12 @@ import * as vscode from "vscode";
 import { withoutIcons } from "../messages";
 import type { Preview, Workspace } from "../protocol.generated";
 import { isUsable } from "../runs";
-import { placeOf, type Sidecar } from "../sidecar";
-import { type Commands, type Target, workspaceFor } from "../target";
+import { placeOf } from "../sidecar";
+import { type Commands, type Parts, type Target, workspaceFor } from "../target";
 
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
-export function previewCommands(sidecar: Sidecar): Commands {
+export function previewCommands({ sidecar }: Parts): Commands {
   const opening =
     (open: (url: vscode.Uri) => Thenable<unknown>) =>
     async (target?: Target): Promise<void> => {

@@ -1,25 +1,28 @@
 import * as vscode from "vscode";
-import { failureOf, withoutIcons } from "../messages";
-import type { Notices } from "../notices";
+import { confirm, failureOf, withoutIcons } from "../messages";
 import type { Run, ScriptKey, Workspace } from "../protocol.generated";
-import { allRuns, defaultScript, isStoppable, isUsable, labelOf, runOf, scriptsOf } from "../runs";
-import { ownIcon } from "../scriptIcons";
-import { placeOf, type Sidecar } from "../sidecar";
-import { type Commands, type Target, workspaceFor } from "../target";
-import type { Terminals } from "../terminals";
-import type { TrustReview } from "../trustReview";
+import {
+  allRuns,
+  defaultScript,
+  isStoppable,
+  isUsable,
+  labelOf,
+  ownIcon,
+  runOf,
+  scriptsOf,
+} from "../runs";
+import { placeOf } from "../sidecar";
+import { type Commands, type Parts, type Target, workspaceFor } from "../target";
+
+const IN_ROOT =
+  "Setup scripts are written for a new workspace, and some overwrite the root's own files.";
 
 interface MenuItem extends vscode.QuickPickItem {
   command?: string;
   script?: ScriptKey;
 }
 
-export function runCommands(
-  sidecar: Sidecar,
-  review: TrustReview,
-  terminals: Terminals,
-  notices: Notices,
-): Commands {
+export function runCommands({ sidecar, review, terminals, notices }: Parts): Commands {
   const inWorkspace =
     (act: (workspace: Workspace, script?: ScriptKey) => unknown) =>
     async (target?: Target): Promise<unknown> => {
@@ -34,7 +37,8 @@ export function runCommands(
     restart = false,
   ): Promise<boolean> {
     const place = placeOf(workspace);
-    if (script === "setup" && workspace.kind === "root" && !(await confirmSetupInRoot()))
+    const isRisky = script === "setup" && workspace.kind === "root";
+    if (isRisky && !(await confirm("Run setup in the root checkout?", IN_ROOT, "Run Setup")))
       return false;
 
     const begin = (): Promise<Run> => sidecar.call("run/start", { place, script, restart });
@@ -64,12 +68,8 @@ export function runCommands(
     restart: inWorkspace((workspace, script) => start(workspace, script, true)),
     runSetup: inWorkspace((workspace) => start(workspace, "setup")),
     installToolchains: inWorkspace(async (workspace) => {
-      await sidecar.call("run/start", {
-        place: placeOf(workspace),
-        script: "setup",
-        restart: false,
-        onlyToolchains: true,
-      });
+      const setup = { place: placeOf(workspace), script: "setup", restart: false };
+      await sidecar.call("run/start", { ...setup, onlyToolchains: true });
       terminals.show(workspace, "setup");
     }),
     stop: inWorkspace((w, script) =>
@@ -103,16 +103,6 @@ export function runCommands(
       if (item?.command) await vscode.commands.executeCommand(item.command, target);
     }),
   };
-}
-
-async function confirmSetupInRoot(): Promise<boolean> {
-  const detail =
-    "Setup scripts are written for a new workspace, and some overwrite the root's own files.";
-  const question = "Run setup in the root checkout?";
-  return (
-    (await vscode.window.showWarningMessage(question, { modal: true, detail }, "Run Setup")) !==
-    undefined
-  );
 }
 
 async function pickRun(workspace: Workspace): Promise<ScriptKey | undefined> {

@@ -1,9 +1,7 @@
 import * as vscode from "vscode";
 import { withoutIcons } from "../messages";
 import type { Place, SecretKey } from "../protocol.generated";
-import type { Sidecar } from "../sidecar";
-import { type Commands, repositoryFor } from "../target";
-import type { TerminalEnvironment } from "../terminalEnvironment";
+import { type Commands, type Parts, repositoryFor } from "../target";
 
 const SCOPES = {
   repository: "This repository",
@@ -45,7 +43,7 @@ async function askForKey(file: boolean): Promise<SecretKey | undefined> {
   return name && scope && target ? { name: name.trim(), file, scope, target } : undefined;
 }
 
-export function secretCommands(sidecar: Sidecar, environment: TerminalEnvironment): Commands {
+export function secretCommands({ sidecar, environment }: Parts): Commands {
   async function store(place: Place, key: SecretKey | undefined): Promise<void> {
     const value = key && (await askForValue(key));
     if (key && value) await sidecar.call("secret/set", { place, key, value });

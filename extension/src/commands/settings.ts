@@ -2,10 +2,10 @@ import * as vscode from "vscode";
 import { withoutIcons } from "../messages";
 import type { Entry } from "../protocol.generated";
 
-import { placeOf, type Sidecar } from "../sidecar";
-import type { Commands, Target } from "../target";
+import { placeOf } from "../sidecar";
+import type { Commands, Parts, Target } from "../target";
 
-export function settingsCommands(sidecar: Sidecar): Commands {
+export function settingsCommands({ sidecar }: Parts): Commands {
   const entries = (): Entry[] => sidecar.state.settings?.entries ?? [];
 
   /** Without a value, removes the override. */

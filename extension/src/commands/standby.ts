@@ -1,8 +1,7 @@
 import * as vscode from "vscode";
 import { withoutIcons, withoutLinks, withProgress } from "../messages";
 import type { StandbyMode } from "../protocol.generated";
-import type { Sidecar } from "../sidecar";
-import { type Commands, repositoryFor } from "../target";
+import { type Commands, type Parts, repositoryFor } from "../target";
 
 const CHOICES: (vscode.QuickPickItem & { mode: StandbyMode })[] = [
   { mode: "checkout", label: "A spare checkout", detail: "Its files are there. Nothing runs." },
@@ -14,7 +13,7 @@ const CHOICES: (vscode.QuickPickItem & { mode: StandbyMode })[] = [
   { mode: "off", label: "Nothing", detail: "Each workspace is checked out when you ask." },
 ];
 
-export function standbyCommands(sidecar: Sidecar): Commands {
+export function standbyCommands({ sidecar }: Parts): Commands {
   return {
     async keepReady(target) {
       const place = await repositoryFor(sidecar, target);

@@ -3,7 +3,7 @@ import { withoutIcons, withoutLinks } from "../messages";
 import type { Place, Suggestion, SuggestionKind } from "../protocol.generated";
 import { isUsable } from "../runs";
 import { placeOf, type Sidecar } from "../sidecar";
-import { type Commands, workspaceFor } from "../target";
+import { type Commands, type Parts, workspaceFor } from "../target";
 
 const HEADINGS: Record<SuggestionKind, string> = {
   setup: "Set up each new workspace",
@@ -13,7 +13,7 @@ const HEADINGS: Record<SuggestionKind, string> = {
   check: "Check",
 };
 
-export function suggestionCommands(sidecar: Sidecar): Commands {
+export function suggestionCommands({ sidecar }: Parts): Commands {
   return {
     async suggest(target) {
       const workspace = await workspaceFor(sidecar, target, isUsable, "Workspace");

@@ -1,10 +1,8 @@
 import { tell } from "../messages";
-import type { Notices } from "../notices";
-import { placeOf, type Sidecar } from "../sidecar";
-import { type Commands, repositoryFor } from "../target";
-import type { TrustReview } from "../trustReview";
+import { placeOf } from "../sidecar";
+import { type Commands, type Parts, repositoryFor } from "../target";
 
-export function trustCommands(sidecar: Sidecar, review: TrustReview, notices: Notices): Commands {
+export function trustCommands({ sidecar, review, notices }: Parts): Commands {
   return {
     async trust(target) {
       const workspace = target ? sidecar.find(target.workspace) : sidecar.current;

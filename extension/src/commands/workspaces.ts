@@ -1,22 +1,13 @@
-import * as vscode from "vscode";
 import { saveEditors } from "../archiveWatch";
-import { tell, withProgress } from "../messages";
-import type { Notices } from "../notices";
+import { confirm, tell, withProgress } from "../messages";
 import type { Workspace } from "../protocol.generated";
 import { isLive } from "../runs";
-import { placeOf, type Sidecar } from "../sidecar";
-import { type Commands, repositoryFor, workspaceFor } from "../target";
-import type { Terminals } from "../terminals";
-import type { TrustReview } from "../trustReview";
+import { placeOf } from "../sidecar";
+import { type Commands, type Parts, repositoryFor, workspaceFor } from "../target";
 
 const isArchived = (workspace: Workspace): boolean => workspace.state === "archived";
 
-export function workspaceCommands(
-  sidecar: Sidecar,
-  review: TrustReview,
-  terminals: Terminals,
-  notices: Notices,
-): Commands {
+export function workspaceCommands({ sidecar, review, terminals, notices }: Parts): Commands {
   return {
     async archive(target) {
       const fits = (w: Workspace): boolean => w.state === "active" && w.kind !== "root";
@@ -26,9 +17,9 @@ export function workspaceCommands(
       const question = { accept: "Trust and Archive", decline: "Archive Without Its Script" };
       const { archiveScriptHeld } = await sidecar.call("workspace/get", { place, changes: true });
       if (archiveScriptHeld && !(await review.offer(place, question))) return;
-      const [unsaved] = await saveEditors(sidecar, workspace);
+      const unsaved = await saveEditors(sidecar, workspace);
       if (unsaved)
-        throw new Error(`${unsaved.fsPath} could not be saved. Save or close it, then archive.`);
+        throw new Error(`${unsaved} could not be saved. Save or close it, then archive.`);
       const { notes } = await withProgress(`Archiving ${workspace.title}…`, () =>
         sidecar.call("workspace/archive", { place }),
       );
@@ -60,7 +51,7 @@ export function workspaceCommands(
       if (!workspace) return;
       const [place, question] = [placeOf(workspace), `Delete ${workspace.title}?`];
       const { text: detail } = await sidecar.call("workspace/loss", { place });
-      if (await vscode.window.showWarningMessage(question, { modal: true, detail }, "Delete"))
+      if (await confirm(question, detail, "Delete"))
         await sidecar.call("workspace/delete", { place });
     },
   };

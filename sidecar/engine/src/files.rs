@@ -27,10 +27,7 @@ pub(crate) fn create_parent(path: &Path) -> Result<()> {
 
 /// Tells a folder from a later one at the same path.
 pub(crate) fn identity(folder: &Path) -> Option<String> {
-    let metadata = folder.metadata().ok()?;
-    let born =
-        metadata.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
-    Some(format!("{}-{}", system::number(&metadata), born.unwrap_or_default().as_nanos()))
+    folder.metadata().ok().as_ref().map(workbay_system::identity)
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,33 +1,12 @@
 //! Where things are kept.
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
 use workbay_process::LogFile;
 use workbay_protocol::{IoContext, Result};
 use workbay_settings::UserSettings;
 
-use crate::{files, store::RepositoryRecord};
-
-/// All that is ever in the home, which the user may have chosen to share with other things.
-const OWN: [&str; 17] = [
-    "archives",
-    "bin/workbay",
-    "command.json",
-    "config.toml",
-    "hosted",
-    "hosted-workspaces.json",
-    "keepers.lock",
-    "login-path",
-    "logs",
-    "running-workbay",
-    "run",
-    "secrets.age",
-    "secrets.key",
-    "set-aside",
-    "sidecar.lock",
-    "sidecar.pipe",
-    "state.backup.json",
-];
+use crate::store::RepositoryRecord;
 
 pub(crate) struct Layout {
     pub home: PathBuf,
@@ -35,9 +14,32 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// The engine's own, at the top of the home.
+    pub fn files(&self) -> [PathBuf; 8] {
+        [
+            self.command(),
+            self.copy_of_program(),
+            self.keepers_lock(),
+            self.login_path(),
+            self.mirror(),
+            self.secrets(),
+            self.state_backup(),
+            self.state(),
+        ]
+    }
+
+    /// Those that have an entry for each workspace, archive or repository.
+    pub fn folders(&self) -> [PathBuf; 4] {
+        [self.archives(), self.logs(""), self.safety_copies(""), self.home.join("hosted")]
+    }
+
     pub fn hold_program(&self) -> Result<()> {
-        workbay_process::hold_own_program(self.home.join("running-workbay"))
+        workbay_process::hold_own_program(self.copy_of_program())
             .context("open", "workbay".as_ref())
+    }
+
+    fn copy_of_program(&self) -> PathBuf {
+        self.home.join("running-workbay")
     }
 
     pub fn program(&self) -> Result<PathBuf> {
@@ -126,20 +128,6 @@ impl Layout {
             repository.name,
             if of_forks { ".forks" } else { "" }
         ))
-    }
-
-    pub fn remove_home(&self) -> Result<()> {
-        let entries = fs::read_dir(&self.home).context("read", &self.home)?.flatten();
-        let damaged = entries.filter(|it| it.file_name().to_string_lossy().contains(".damaged-"));
-        let own = OWN.iter().map(|name| self.home.join(name)).chain([self.state()]);
-        for path in damaged.map(|it| it.path()).collect::<Vec<_>>().into_iter().chain(own) {
-            if fs::remove_file(&path).is_err() {
-                files::remove_tree(&path)?;
-            }
-        }
-        _ = fs::remove_dir(self.home.join("bin"));
-        _ = fs::remove_dir(&self.home);
-        Ok(())
     }
 
     pub fn workspaces(&self, user: &UserSettings) -> PathBuf {

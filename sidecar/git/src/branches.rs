@@ -87,7 +87,10 @@ impl Session {
 
     /// Does nothing if the branch is gone or has moved from `commit`.
     pub fn delete_branch(&self, name: &str, commit: &str) -> Result<()> {
-        self.ask(&["update-ref", "-d", &format!("refs/heads/{name}"), commit]).map(drop)
+        if self.ask(&["update-ref", "-d", &format!("refs/heads/{name}"), commit])?.is_some() {
+            self.ask(&["config", "--remove-section", &format!("branch.{name}")])?;
+        }
+        Ok(())
     }
 
     /// How many checkouts are on the branch.

@@ -21,3 +21,9 @@ pub type Stream = Box<dyn Duplex>;
 pub trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
 
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
+
+/// Tells a file from a later one at the same path, and stays when it is renamed.
+pub fn identity(metadata: &std::fs::Metadata) -> String {
+    let born = metadata.created().ok().and_then(|it| it.duration_since(std::time::UNIX_EPOCH).ok());
+    format!("{}-{}", files::number(metadata), born.unwrap_or_default().as_nanos())
+}

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use workbay_git::Git;
+use workbay_git::{Git, Objects};
 use workbay_protocol::{Activity, Caller, Loss, Result, methods};
 
 use super::NEARBY_ARCHIVES;
@@ -45,7 +45,11 @@ impl Engine {
         self.until_thinned(context.id()).await;
         let git = self.git_of(context).await?;
         blocking(|| {
-            let mut files = files_under(&saved.files());
+            let objects = Objects::open(&context.repository.common_dir).ok();
+            let mut files = files_under(&saved.files(), |link| {
+                let both = objects.as_ref().zip(saved.head.as_ref());
+                both.is_some_and(|(objects, head)| objects.blob_at(head, link).is_some())
+            });
             files.extend(self.files_set_aside(context.id()));
             let (mut commits, mut in_submodules, mut unpushed, mut is_staged) = (0, 0, 0, false);
             if let Some(head) = saved.head.as_ref().filter(|_| context.saved_git_dir().exists()) {
@@ -166,14 +170,17 @@ pub(crate) fn is_trash(folder: &Path) -> bool {
     folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(TRASH_PREFIX))
 }
 
-/// Relative paths, without links, which thinning keeps even when they are committed.
-fn files_under(root: &Path) -> Vec<PathBuf> {
+/// Relative paths. Thinning keeps a link even when it is committed.
+fn files_under(root: &Path, is_committed: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
     let walk = walkdir::WalkDir::new(root).sort_by_file_name().into_iter();
     // A nested repository's history counts once, as its `.git`.
     let entries =
         walk.filter_entry(|entry| !entry.path().parent().is_some_and(|p| p.ends_with(".git")));
     let entries = entries.flatten().filter(|entry| match entry.file_name() == ".git" {
         true => entry.file_type().is_dir(),
+        false if entry.path_is_symlink() => {
+            !entry.path().strip_prefix(root).is_ok_and(&is_committed)
+        }
         false => entry.file_type().is_file(),
     });
     entries.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_owned())).collect()

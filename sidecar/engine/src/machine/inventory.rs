@@ -1,6 +1,6 @@
 //! Says all that Workbay keeps, and what of the user's would go with it.
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
 use workbay_protocol::{Caller, Inventory, Result, WorkspaceKind, methods};
 
@@ -41,7 +41,9 @@ impl Engine {
             if workspace.phase.saved().is_some() {
                 let context = self.model().context(&workspace.id)?;
                 let loss = self.measure_loss(&context).await?.text.replace('\n', "\n  ");
-                archives.push(format!("{}: {loss}", name(workspace)));
+                let notes: String =
+                    workspace.notes.iter().map(|it| format!("\n    Note: {it}")).collect();
+                archives.push(format!("{}: {loss}{notes}", name(workspace)));
             } else if let files @ [_, ..] = &self.files_set_aside(&workspace.id)[..] {
                 set_aside.push(format!("{}: {}", name(workspace), some_of(files, 10)));
             }
@@ -53,7 +55,12 @@ impl Engine {
         let (hosted, own): (Vec<_>, Vec<_>) =
             stored.repositories.values().partition(|it| it.hosted_as.is_some());
         let hosted = hosted.iter().map(|it| it.root.display().to_string());
+        let (own, lost): (Vec<_>, Vec<_>) = own.into_iter().partition(|it| it.common_dir.exists());
         let own = own.iter().map(|it| it.root.display().to_string());
+        let lost = lost.iter().map(|it| {
+            let root = it.root.display();
+            format!("The workspaces and refs of {root}, which is not there. If it has moved, first run `workbay list` in it")
+        });
         let hosts =
             stored.hosts.keys().map(|it| format!("The workspaces on {it}, and Workbay there"));
         let kept =
@@ -70,7 +77,7 @@ impl Engine {
             ),
             section("Refs, secret files and what is kept ready, in these repositories", own),
             section("Workbay's own files", self.own_files().await),
-            section("These stay", kept.into_iter().chain(hosts)),
+            section("These stay", kept.into_iter().chain(lost).chain(hosts)),
         ];
         let question = match active.is_empty() {
             true => "Stop everything and remove all this, for good?",
@@ -94,10 +101,9 @@ impl Engine {
 
     /// From a state file that was set aside.
     fn stray_archives(&self, stored: &Stored) -> impl Iterator<Item = PathBuf> {
-        let all = fs::read_dir(self.layout.archives()).into_iter().flatten().flatten();
+        let all = super::home::own_entries(&self.layout.archives()).into_iter();
         let stores = || stored.workspaces.values().filter_map(|it| Some(&it.phase.saved()?.store));
-        all.map(|entry| entry.path())
-            .filter(move |it| !crate::archive::is_trash(it) && stores().all(|store| store != it))
+        all.filter(move |it| !crate::archive::is_trash(it) && stores().all(|store| store != it))
     }
 }
 

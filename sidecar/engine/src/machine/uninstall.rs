@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use workbay_protocol::{Caller, Error, ErrorKind, IoContext, Result, StandbyMode, methods};
+use workbay_protocol::{Caller, Error, ErrorKind, Result, StandbyMode, methods};
 
 use crate::{
     Engine, agents, archive, blocking, files, store::RepositoryRecord, trust::refuse_agent,
@@ -36,15 +36,14 @@ impl Engine {
         }
         let gemini = agents::gemini_extension(&self.login.get().await.env);
         files::remove_tree(gemini.parent().unwrap_or(&gemini))?;
-        if let Some(command) = self.installed_command() {
-            fs::remove_file(&command).context("remove", &command)?;
-        }
+        // Windows does not remove a program that is running.
+        _ = self.installed_command().map(fs::remove_file);
         let workspaces = self.layout.workspaces(&self.user_settings()?);
         self.shut_down().await;
         blocking(|| {
             _ = fs::remove_dir(workspaces);
             workbay_secrets::Key::forget(&self.layout.home);
-            self.layout.remove_home()
+            super::home::remove(&self.layout)
         })
     }
 

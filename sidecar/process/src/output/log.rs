@@ -115,8 +115,7 @@ impl LogFile {
 
 /// It stays when the segment becomes the older one.
 fn segment_name(metadata: &fs::Metadata) -> String {
-    let born = metadata.created().ok().and_then(|it| it.duration_since(std::time::UNIX_EPOCH).ok());
-    format!("/{}-{}/", workbay_system::files::number(metadata), born.unwrap_or_default().as_nanos())
+    format!("/{}/", workbay_system::identity(metadata))
 }
 
 impl LogWriter {

@@ -1,4 +1,4 @@
-//! One client's JSON-RPC session. Each method is one call of the engine.
+//! One client's JSON-RPC session. Its own methods are those that stream, or concern the sidecar itself.
 
 use std::{
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
@@ -9,23 +9,20 @@ use tokio::{
     sync::mpsc,
     task::{JoinSet, block_in_place},
 };
-use tower_lsp_server::{
-    Client, LspService, LspServiceBuilder, Server, jsonrpc, ls_types::notification::Notification,
-};
-use workbay_engine::{Attachment, Engine, Routed};
+use tower_lsp_server::{Client, LspService, Server, ls_types::notification::Notification};
+use workbay_engine::Attachment;
 use workbay_protocol::{
-    Caller, Error, ErrorKind, Result,
-    methods::{self, Event, Input, Method, View},
+    Caller, Result,
+    methods::{self, Event, Input, View},
 };
 
-use super::{Sidecar, far_terminal::FarTerminal, language::Documents};
+use super::{Sidecar, far_terminal::FarTerminal, language::Documents, routes};
 
 /// tower-lsp's default of four would let a few waits block a Stop.
 const CALLS_AT_ONCE: usize = 1024;
 /// An editor that is opened again starts its old tabs anew, and asks about them at once.
 const TAB_START: Duration = Duration::from_secs(2);
 const TIME_TO_ANSWER: Duration = Duration::from_millis(250);
-const RPC_FAILED: i64 = -32803;
 /// Lets a burst of changes reach a window as one.
 const STATE_INTERVAL: Duration = Duration::from_millis(10);
 
@@ -69,59 +66,7 @@ pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: workbay_system::Stream,
         let (caller, documents, streams) = Default::default();
         Connection(Arc::new(Session { sidecar, client, pid, caller, documents, streams }))
     });
-    let (service, socket) = Routes(builder)
-        .engine(Engine::list)
-        .engine(Engine::get)
-        .engine(Engine::environment)
-        .engine(Engine::additions)
-        .engine(Engine::choices)
-        .engine(Engine::create)
-        .engine(Engine::cancel)
-        .engine(Engine::set_unsaved)
-        .engine(Engine::command_line)
-        .engine(Engine::inventory)
-        .engine(Engine::standby)
-        .engine(Engine::prepare)
-        .engine(Engine::archive)
-        .engine(Engine::archive_merged)
-        .engine(Engine::reject)
-        .engine(Engine::restore)
-        .engine(Engine::loss)
-        .engine(Engine::delete)
-        .engine(Engine::settings)
-        .engine(Engine::set_override)
-        .engine(Engine::suggest)
-        .engine(Engine::file_names)
-        .engine(Engine::import_conductor)
-        .engine(Engine::doctor)
-        .engine(Engine::review)
-        .engine(Engine::grant)
-        .engine(Engine::revoke)
-        .engine(Engine::start)
-        .engine(Engine::wait)
-        .engine(Engine::stop)
-        .engine(Engine::logs)
-        .engine(Engine::agents)
-        .engine(Engine::start_agent)
-        .engine(Engine::list_secrets)
-        .engine(Engine::set_secret)
-        .engine(Engine::organisation)
-        .engine(Engine::list_hosts)
-        .engine(Engine::add_host)
-        .engine(Engine::remove_host)
-        .engine(Engine::fetch_back)
-        .engine(Engine::host_repository)
-        .engine(Engine::usage)
-        .engine(Engine::find_preview)
-        .session(Connection::subscribe)
-        .session(Connection::attach)
-        .session(Connection::find_viewer)
-        .session(Connection::status)
-        .session(Connection::stop)
-        .session(Connection::uninstall)
-        .0
-        .custom_method(Input::NAME, Connection::input)
-        .finish();
+    let (service, socket) = routes::added_to(builder).finish();
 
     // tower-lsp would wait for running calls after the client has gone, so the end of input is
     // watched for here.
@@ -134,50 +79,6 @@ pub(super) async fn serve(sidecar: Arc<Sidecar>, stream: workbay_system::Stream,
     }
 }
 
-struct Routes(LspServiceBuilder<Connection>);
-
-impl Routes {
-    fn engine<M: Method, F>(self, call: fn(Engine, Caller, M) -> F) -> Self
-    where
-        F: Future<Output = Result<M::Output>> + Send + 'static,
-    {
-        self.session(move |connection, params| async move {
-            let (engine, caller) = (connection.0.sidecar.engine.clone(), connection.caller());
-            match engine.route(caller, params).await {
-                Routed::Here(params) => call(engine, caller, params).await,
-                Routed::Answered(answer) => answer,
-            }
-        })
-    }
-
-    /// Each call gets a task: it may block, and it must not be dropped halfway when the client
-    /// cancels or goes.
-    fn session<M: Method, F>(
-        self,
-        call: impl Fn(Connection, M) -> F + Clone + Send + Sync + 'static,
-    ) -> Self
-    where
-        F: Future<Output = Result<M::Output>> + Send + 'static,
-    {
-        Self(self.0.custom_method(M::NAME, move |connection: &Connection, params: M| {
-            let task = tokio::spawn(call(connection.clone(), params));
-            async move { task.await.unwrap_or_else(|_| Err(panicked())).map_err(rpc_error) }
-        }))
-    }
-}
-
-fn panicked() -> Error {
-    let hint =
-        "Please report it, with the sidecar's log; `workbay sidecar status` says where that is.";
-    Error::new(ErrorKind::Sidecar, "Workbay ran into a bug of its own.", hint)
-}
-
-fn rpc_error(error: Error) -> jsonrpc::Error {
-    tracing::info!(%error, "a call failed");
-    let data = serde_json::to_value(&error).ok();
-    jsonrpc::Error { code: RPC_FAILED.into(), message: error.message.into(), data }
-}
-
 impl Connection {
     pub fn caller(&self) -> Caller {
         Caller { pid: Some(self.0.pid), ..self.0.caller.get().copied().unwrap_or_default() }
@@ -187,7 +88,7 @@ impl Connection {
         self.0.streams.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn subscribe(self, call: methods::Subscribe) -> Result<()> {
+    pub async fn subscribe(self, call: methods::Subscribe) -> Result<()> {
         let mut subscription =
             block_in_place(|| self.0.sidecar.engine.subscribe(self.caller(), call));
         let (client, mut tasks) = (self.0.client.clone(), JoinSet::new());
@@ -223,7 +124,7 @@ impl Connection {
         Ok(())
     }
 
-    async fn attach(self, call: methods::Attach) -> Result<()> {
+    pub async fn attach(self, call: methods::Attach) -> Result<()> {
         if let Some(host) = self.0.sidecar.engine.host_of(&call.place) {
             return self.attach_on_host(host, call).await;
         }
@@ -240,7 +141,7 @@ impl Connection {
         Ok(())
     }
 
-    async fn find_viewer(self, call: methods::FindViewer) -> Result<Option<methods::Viewed>> {
+    pub async fn find_viewer(self, call: methods::FindViewer) -> Result<Option<methods::Viewed>> {
         let mut tabs = self.0.sidecar.tabs.subscribe();
         _ = tokio::time::timeout(TAB_START, tabs.wait_for(|tabs| tabs.contains_key(&call.pid)))
             .await;
@@ -248,14 +149,14 @@ impl Connection {
     }
 
     /// Acts before it returns its future, which keeps keystrokes in order.
-    fn input(&self, input: Input) -> std::future::Ready<()> {
+    pub fn input(&self, input: Input) -> std::future::Ready<()> {
         let streams = self.streams();
         streams.attachment.iter().for_each(|attachment| attachment.input(input.clone()));
         streams.far_input.iter().for_each(|far| _ = far.send(input.clone()));
         std::future::ready(())
     }
 
-    async fn status(self, _: methods::SidecarStatus) -> Result<methods::Sidecar> {
+    pub async fn status(self, _: methods::SidecarStatus) -> Result<methods::Sidecar> {
         let sidecar = &self.0.sidecar;
         Ok(methods::Sidecar {
             pid: std::process::id(),
@@ -267,7 +168,7 @@ impl Connection {
         })
     }
 
-    async fn uninstall(self, call: methods::Uninstall) -> Result<()> {
+    pub async fn uninstall(self, call: methods::Uninstall) -> Result<()> {
         self.0.sidecar.engine.clone().uninstall(self.caller(), call).await?;
         tokio::spawn(async move {
             tokio::time::sleep(TIME_TO_ANSWER).await;
@@ -277,7 +178,7 @@ impl Connection {
     }
 
     /// The sidecar may exit before the answer is sent; a client takes the end of the connection as yes.
-    async fn stop(self, call: methods::SidecarStop) -> Result<bool> {
+    pub async fn stop(self, call: methods::SidecarStop) -> Result<bool> {
         let sidecar = &self.0.sidecar;
         // A tab with no run to show is no reason to stay.
         let others =

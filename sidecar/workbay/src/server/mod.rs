@@ -4,6 +4,7 @@ mod connection;
 mod far_terminal;
 mod language;
 mod logging;
+mod routes;
 
 use std::{
     collections::HashMap,
