@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { withoutLinks } from "./messages";
+import { offer } from "./messages";
 import type { Workspace } from "./protocol.generated";
 import type { Sidecar } from "./sidecar";
 
@@ -15,20 +15,22 @@ export function watchForArchives(sidecar: Sidecar): vscode.Disposable {
       sidecar.call("state/unsaved", { workspaces }).catch(() => undefined);
   }
 
-  const leaving = (): Workspace[] => sidecar.workspaces.filter((it) => it.activity === "archiving");
+  const leaving = (): string[] =>
+    sidecar.workspaces.flatMap((it) => (it.activity === "archiving" ? it.id : []));
   const gone = (): string[] =>
     sidecar.open.flatMap((it) => (it.state === "archived" && !it.activity ? it.id : []));
   sidecar.watch(() => [sidecar.link, sidecar.workspaces.length], reportUnsaved);
-  sidecar.watch(leaving, (all) => all.map((it) => saveEditors(sidecar, it)));
+  sidecar.watch(leaving, (ids) => ids.map((id) => saveEditors(sidecar, id)));
   sidecar.watch(gone, (ids) => ids.map((id) => letGo(sidecar, id)));
   return vscode.window.tabGroups.onDidChangeTabs(reportUnsaved);
 }
 
-/** Returns the first file that could not be saved. */
-export async function saveEditors(sidecar: Sidecar, it: Workspace): Promise<string | undefined> {
-  const files = unsavedIn(sidecar, it);
+async function saveEditors(sidecar: Sidecar, id: string): Promise<unknown> {
+  const workspace = sidecar.find(id);
+  const files = workspace ? unsavedIn(sidecar, workspace) : [];
   const saved = await Promise.allSettled(files.map(async (uri) => vscode.workspace.save(uri)));
-  return files[saved.findIndex((one) => one.status === "rejected" || !one.value)]?.fsPath;
+  const file = files[saved.findIndex((one) => one.status === "rejected" || !one.value)]?.fsPath;
+  return file && sidecar.call("state/cannot-save", { workspace: id, file });
 }
 
 async function letGo(sidecar: Sidecar, id: string): Promise<unknown> {
@@ -36,9 +38,9 @@ async function letGo(sidecar: Sidecar, id: string): Promise<unknown> {
   if (!workspace || sidecar.isUninstalling) return;
   const [message, detail] = [`${workspace.title} is archived.`, workspace.notes.join("\n")];
   if (unsavedIn(sidecar, workspace).length > 0) {
-    const text = withoutLinks(`${message} Restore it to save what is still open here.`);
-    const answer = await vscode.window.showErrorMessage(text, "Restore");
-    return answer && vscode.commands.executeCommand("workbay.restore", { workspace: id });
+    const text = `${message} Restore it to save what is still open here.`;
+    offer("Error", text, { Restore: "restore" }, { workspace: id });
+    return;
   }
   // Its notes would go with the window.
   if (detail) await vscode.window.showWarningMessage(message, { modal: true, detail });

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Failure } from "./protocol.generated";
+import type { Target } from "./target";
 
 const TELL_MS = 8000;
 const MAX_DIALOG_LINES = 24;
@@ -32,13 +33,26 @@ export function textOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** A notification whose buttons each run one of Workbay's commands on `target`. */
+export function offer(
+  severity: "Error" | "Warning" | "Information",
+  message: string,
+  commands: Record<string, string>,
+  target: Target,
+): void {
+  void vscode.window[`show${severity}Message`](
+    withoutLinks(message),
+    ...Object.keys(commands),
+  ).then(
+    (button) =>
+      button && vscode.commands.executeCommand(`workbay.${commands[button] ?? ""}`, target),
+  );
+}
+
 export function showFailure(error: unknown): void {
   const { kind, workspace } = failureOf(error) ?? {};
   if (kind === "cancelled") return;
-  const buttons = workspace ? ["Open That Workspace"] : [];
-  void vscode.window
-    .showErrorMessage(withoutLinks(textOf(error)), ...buttons)
-    .then((answer) => answer && vscode.commands.executeCommand("workbay.open", { workspace }));
+  offer("Error", textOf(error), workspace ? { "Open That Workspace": "open" } : {}, { workspace });
 }
 
 /** What a command has done goes to the status bar, unless it has left the user something to do. */

@@ -1,9 +1,8 @@
-import * as vscode from "vscode";
-import { withoutLinks } from "./messages";
+import type * as vscode from "vscode";
+import { offer } from "./messages";
 import type { Workspace } from "./protocol.generated";
 import { hasFailed } from "./runs";
 import type { Sidecar } from "./sidecar";
-import type { Target } from "./target";
 
 const REPORTED = "reportedSetups";
 
@@ -28,35 +27,35 @@ export class Notices {
     for (const workspace of this.sidecar.workspaces) {
       const isOurs = this.sidecar.isCurrent(workspace) || this.followed.has(workspace.id);
       const { id, title, state, setup, staleSetup } = workspace;
-      if (isOurs && state === "active") this.offerToFreePorts(workspace);
+      if (isOurs && state === "active") this.offerToRunAgain(workspace);
       if (!isOurs || state !== "active" || !setup) continue;
       const target = { workspace: id, script: "setup" };
       if (hasFailed(setup) && this.isNews(setup.instance)) {
-        const actions = { "Show Output": "workbay.showOutput", "Run Again": "workbay.runSetup" };
-        void offer(
-          vscode.window.showErrorMessage,
-          `Setup of ${title} ${setup.summary}.`,
-          actions,
-          target,
-        );
+        const actions = { "Show Output": "showOutput", "Run Again": "runSetup" };
+        offer("Error", `Setup of ${title} ${setup.summary}.`, actions, target);
       } else if (staleSetup && this.isNews(`${setup.instance}/stale`)) {
-        const actions = { "Run Setup Again": "workbay.runSetup" };
-        void offer(
-          vscode.window.showInformationMessage,
+        offer(
+          "Information",
           `In ${title}, ${staleSetup}`,
-          actions,
+          { "Run Setup Again": "runSetup" },
           target,
         );
       }
     }
   }
 
-  private offerToFreePorts({ id, runs }: Workspace): void {
-    for (const { script, instance, exit, id: name } of runs) {
-      if (!exit?.portHolder?.workspace || !this.isNews(instance)) continue;
-      const actions = { "Stop That and Run": "workbay.freePortAndRun" };
-      const message = `${name} failed: ${exit.portHolder.text}.`;
-      void offer(vscode.window.showErrorMessage, message, actions, { workspace: id, script });
+  private offerToRunAgain({ id, runs }: Workspace): void {
+    for (const { script, instance, exit, summary, id: name } of runs) {
+      const [holder, target] = [exit?.portHolder, { workspace: id, script }];
+      if (holder?.workspace && this.isNews(instance))
+        offer(
+          "Error",
+          `${name} failed: ${holder.text}.`,
+          { "Stop That and Run": "freePortAndRun" },
+          target,
+        );
+      if (exit?.reason === "sidecar-lost" && this.isNews(instance))
+        offer("Warning", `${name} ${summary}.`, { "Run Again": "run" }, target);
     }
   }
 
@@ -67,14 +66,4 @@ export class Notices {
     void this.memory.update(REPORTED, [...reported.slice(-20), event]);
     return true;
   }
-}
-
-async function offer(
-  show: (message: string, ...buttons: string[]) => Thenable<string | undefined>,
-  message: string,
-  commands: Record<string, string>,
-  target: Target,
-): Promise<void> {
-  const command = commands[(await show(withoutLinks(message), ...Object.keys(commands))) ?? ""];
-  if (command) await vscode.commands.executeCommand(command, target);
 }

@@ -503,6 +503,7 @@ export type WorkspaceState = "active" | "archived";
 export type Methods = {
   "state/subscribe": { params: { folders: Array<string>, }, result: null },
   "state/unsaved": { params: { workspaces: Array<string>, }, result: null },
+  "state/cannot-save": { params: { workspace: string, file: string, }, result: null },
   "workspace/list": { params: { place: Place, archived: boolean, changes: boolean, }, result: Array<Workspace> },
   "workspace/get": { params: { place: Place, changes: boolean, }, result: Workspace },
   "workspace/environment": { params: { place: Place, toRun: boolean, }, result: { [key in string]: string } },

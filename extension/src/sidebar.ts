@@ -20,6 +20,7 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
   private readonly meter: Meter;
   readonly view: vscode.TreeView<Row>;
   private top: Row[] = [];
+  private readonly unfolded = new Set<string>();
   /** The children that VS Code has been given. It knows a row by its object. */
   private readonly shown = new WeakMap<Row, Row[]>();
   private readonly timers: NodeJS.Timeout[] = [];
@@ -53,7 +54,9 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
     this.timers.splice(0).forEach(clearTimeout);
     const { repositories, current } = this.sidecar.state;
     const shown = isFirstRun(this.sidecar.state) ? [] : repositories;
-    const latest = shown.map((it) => repositoryRow(it, current, this.meter));
+    const latest = shown.map((it) =>
+      repositoryRow(it, { current, meter: this.meter, unfolded: this.unfolded }),
+    );
     if (keysOf(latest) === keysOf(this.top)) {
       const stale = this.update(this.top, latest);
       if (stale.length > 0) this.changed.fire(stale);

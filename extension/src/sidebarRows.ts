@@ -21,17 +21,26 @@ import {
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 const [WARNING, ERROR] = ["list.warningForeground", "list.errorForeground"];
 
-/** With more workspaces than this, those in which nothing runs start folded. */
-const MAX_UNFOLDED = 8;
+/** With more workspaces than this, one is folded until it has something to show. */
+const MAX_UNFOLDED = 4;
 
-export function repositoryRow(repository: Repository, current: string[], meter: Meter): Row {
+interface Outlook {
+  current: string[];
+  meter: Meter;
+  /** The workspaces that have had something to show. They stay unfolded, so that no row jumps. */
+  unfolded: Set<string>;
+}
+
+export function repositoryRow(repository: Repository, outlook: Outlook): Row {
   const { id, name, root, trusted, workspaces } = repository;
   const archived = workspaces.filter(({ state }) => state === "archived").length;
+  const isCurrent = (it: Workspace): boolean => outlook.current.includes(it.id);
   const isCrowded = workspaces.length - archived > MAX_UNFOLDED;
   const rows = (state: Workspace["state"]): Row[] =>
     workspaces
       .filter((w) => w.state === state)
-      .map((w) => workspaceRow(w, current.includes(w.id), isCrowded, meter));
+      .sort((a, b) => +(isCrowded && isCurrent(b)) - +(isCrowded && isCurrent(a)))
+      .map((w) => workspaceRow(w, isCrowded, outlook));
   const archive: Row = {
     item: {
       id: `${id}/archived`,
@@ -64,15 +73,10 @@ export function repositoryRow(repository: Repository, current: string[], meter: 
   };
 }
 
-function workspaceRow(
-  workspace: Workspace,
-  isCurrent: boolean,
-  isCrowded: boolean,
-  meter: Meter,
-): Row {
+function workspaceRow(workspace: Workspace, isCrowded: boolean, outlook: Outlook): Row {
   const { id, title, name, branch, port, state, activity, missing, kind, changes, host } =
     workspace;
-  const usable = isUsable(workspace);
+  const [usable, isCurrent] = [isUsable(workspace), outlook.current.includes(id)];
   const script = defaultScript(workspace);
   const run = script === undefined ? undefined : runOf(workspace, script);
   const scripts = usable ? scriptsOf(workspace) : [];
@@ -88,7 +92,13 @@ function workspaceRow(
   const running = allRuns(workspace)
     .filter(isStoppable)
     .map((it) => `${labelOf(it.script)}: ${it.summary}`);
-  const isFolded = isCrowded && !isCurrent && running.length === 0;
+  const isOfNote = running.length + remarks.length > 0 || workspace.setup?.status === "held";
+  if (isCurrent || isOfNote || hasFailed(workspace.setup)) outlook.unfolded.add(id);
+  const collapsibleState = isLeaf
+    ? None
+    : isCrowded && !outlook.unfolded.has(id)
+      ? Collapsed
+      : Expanded;
   const tooltip = [
     title,
     workspace.path,
@@ -101,8 +111,8 @@ function workspaceRow(
   return {
     workspace: id,
     item: {
-      // VS Code keeps a row folded that it first saw without children, as when being created.
-      id: isLeaf ? `${id}/leaf` : id,
+      // VS Code keeps a row as it first saw it.
+      id: `${id}/${collapsibleState}`,
       label: title,
       description: listed(
         condition,
@@ -138,9 +148,9 @@ function workspaceRow(
         archivable: state === "active" && !activity && kind !== "root",
         archived: state === "archived" && !activity,
       }),
-      collapsibleState: isLeaf ? None : isFolded ? Collapsed : Expanded,
+      collapsibleState,
     },
-    children: () => [...remarks, ...scripts.map((key) => scriptRow(workspace, key, meter))],
+    children: () => [...remarks, ...scripts.map((key) => scriptRow(workspace, key, outlook.meter))],
   };
 }
 

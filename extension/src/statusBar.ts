@@ -67,7 +67,8 @@ function render(item: vscode.StatusBarItem, look: Look | undefined): void {
 }
 
 function runButton(workspace: Workspace, { state }: Sidecar): Look | undefined {
-  const script = defaultScript(workspace);
+  // Broken settings must not take the Stop button away.
+  const script = defaultScript(workspace) ?? workspace.runs.find(isStoppable)?.script;
   if (!script) return undefined;
   const run = runOf(workspace, script);
   const [verb, command] = isStoppable(run) ? ["Stop", "stop"] : ["Run", "run"];
@@ -84,12 +85,13 @@ function runButton(workspace: Workspace, { state }: Sidecar): Look | undefined {
 }
 
 function menuButton(workspace: Workspace): Look | undefined {
-  if (workspace.scripts.length === 0) return undefined;
-  return {
-    icon: "chevron-down",
-    tooltip: `Run or stop a script in ${workspace.title}`,
-    command: "runMenu",
-  };
+  const more = workspace.runs.filter(
+    (it) => isStoppable(it) && it.script !== defaultScript(workspace),
+  );
+  if (workspace.scripts.length + more.length === 0) return undefined;
+  const label = more.length > 0 ? `${more.map(({ id }) => id).join(", ")} running` : "";
+  const tooltip = `Run or stop a script in ${workspace.title}. ${label}`;
+  return { icon: "chevron-down", label, tooltip, command: "runMenu" };
 }
 
 function address(workspace: Workspace): Look | undefined {
@@ -103,7 +105,7 @@ function setupState({ setup, diagnostics, staleSetup }: Workspace): Look | undef
   const failure = { icon: "error", background: "errorBackground" } as const;
   if (broken) {
     const tooltip = `${broken.file}:${broken.line}: ${broken.message}`;
-    return { ...failure, label: "Workbay settings", tooltip, command: "workspaces.focus" };
+    return { ...failure, label: "Error in Workbay settings", tooltip, command: "workspaces.focus" };
   }
   const look = { tooltip: `Setup: ${setup?.summary ?? ""}`, command: "showSetupOutput" };
   if (isLive(setup)) return { ...look, icon: "loading~spin", label: "Setting up" };

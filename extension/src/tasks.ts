@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { textOf } from "./messages";
-import type { ScriptKey, Workspace } from "./protocol.generated";
+import { textOf, withProgress } from "./messages";
+import type { Run } from "./protocol.generated";
 import { isRunScript, isUsable, labelOf } from "./runs";
 import { placeOf, type Sidecar } from "./sidecar";
 
@@ -13,19 +13,23 @@ interface Definition extends vscode.TaskDefinition {
 export function registerTasks(sidecar: Sidecar): vscode.Disposable {
   function taskFor(definition: Definition, folder: vscode.WorkspaceFolder): vscode.Task {
     const { script, stop } = definition;
-    const act = async (): Promise<string | undefined> => {
+    const act = async (): Promise<Run | undefined> => {
       await sidecar.ready();
       const workspace = sidecar.ofFolder(folder);
-      if (!workspace) return `${folder.name} is not in a git repository.`;
-      if (!stop) return runUntilReady(sidecar, workspace, script);
-      await sidecar.call("run/stop", { place: placeOf(workspace), script, all: false });
-      return undefined;
+      if (!workspace) throw new Error(`${folder.name} is not in a git repository.`);
+      const call = { place: placeOf(workspace), script, all: false };
+      if (stop) return sidecar.call("run/stop", call).then(() => undefined);
+      const target = { workspace: workspace.id, script };
+      if (!(await vscode.commands.executeCommand("workbay.run", target)))
+        throw new Error(`${labelOf(script)} was not started.`);
+      const waiting = `Waiting for ${labelOf(script)} to listen, end, or meet its "ready" setting`;
+      return withProgress(waiting, () => sidecar.call("run/wait", call));
     };
     const execution = new vscode.CustomExecution(() => Promise.resolve(reporting(act)));
     const name = stop ? `stop ${script}` : script;
     const task = new vscode.Task(definition, folder, name, "workbay", execution, []);
     // The script has a tab of its own.
-    task.presentationOptions = { reveal: vscode.TaskRevealKind.Never, close: true };
+    task.presentationOptions = { reveal: vscode.TaskRevealKind.Never, showReuseMessage: false };
     if (script === "check") task.group = vscode.TaskGroup.Test;
     return task;
   }
@@ -50,30 +54,20 @@ export function registerTasks(sidecar: Sidecar): vscode.Disposable {
   });
 }
 
-/** Returns what went wrong, if anything did. */
-async function runUntilReady(
-  sidecar: Sidecar,
-  workspace: Workspace,
-  script: ScriptKey,
-): Promise<string | undefined> {
-  const target = { workspace: workspace.id, script };
-  if (!(await vscode.commands.executeCommand("workbay.run", target)))
-    return `${labelOf(script)} was not started.`;
-  const run = await sidecar.call("run/wait", { place: placeOf(workspace), script });
-  const isWell = run.status === "ready" || (run.status === "exited" && run.exit?.code === 0);
-  return isWell ? undefined : `${run.id}: ${run.exit ? run.summary : "not ready in time"}`;
-}
-
-function reporting(act: () => Promise<string | undefined>): vscode.Pseudoterminal {
+function reporting(act: () => Promise<Run | undefined>): vscode.Pseudoterminal {
   const [written, closed] = [new vscode.EventEmitter<string>(), new vscode.EventEmitter<number>()];
-  const end = (problem: string | undefined): void => {
-    if (problem) written.fire(`${problem.replace(/\p{Cc}/gu, " ")}\r\n`);
-    closed.fire(problem ? 1 : 0);
+  const end = (text: string, code: number): void => {
+    written.fire(`${text.replace(/\p{Cc}/gu, " ")}\r\n`);
+    closed.fire(code);
+  };
+  const report = (run: Run | undefined): void => {
+    const code = run?.status === "exited" ? run.exit?.code : null;
+    end(run?.summary ?? "stopped", !run || run.status === "ready" ? 0 : (code ?? 1));
   };
   return {
     onDidWrite: written.event,
     onDidClose: closed.event,
-    open: () => void act().catch(textOf).then(end),
+    open: () => void act().then(report, (error: unknown) => end(textOf(error), 1)),
     close: () => undefined,
   };
 }

@@ -1,3 +1,4 @@
+import { delimiter, dirname } from "node:path";
 import * as vscode from "vscode";
 import type { Additions, Workspace } from "./protocol.generated";
 import { isUsable } from "./runs";
@@ -67,6 +68,8 @@ export class TerminalEnvironment {
     this.applied = JSON.stringify(all);
     this.collection.clear();
     this.collection.persistent = !secrets;
+    if (all.some((it) => it?.variables.WORKBAY_PORT))
+      this.collection.append("PATH", delimiter + dirname(this.sidecar.program));
     folders.forEach((workspaceFolder, index) => {
       if (all[index]) apply(this.collection.getScoped({ workspaceFolder }), all[index]);
     });

@@ -15,23 +15,18 @@ interface Question {
 
 /** Shows what a repository asks to run, and asks whether to trust it. */
 export class TrustReview {
-  /** The reviews that are open in an editor, each with what its tab's own buttons do. */
-  private readonly open = new Map<vscode.Tab, (isAccepted: boolean) => void>();
+  /** The one that is open in an editor, and what its tab's own buttons do. */
+  private open?: { question: string; answer: (isAccepted: boolean) => void };
 
   constructor(
     private readonly sidecar: Sidecar,
     private readonly reports: Reports,
     subscriptions: vscode.Disposable[],
   ) {
-    const answer = (tab: vscode.Tab | undefined, isAccepted: boolean): void =>
-      tab && this.open.get(tab)?.(isAccepted);
     subscriptions.push(
-      vscode.commands.registerCommand("workbay.approveReview", () => answer(activeTab(), true)),
-      vscode.window.tabGroups.onDidChangeTabGroups(() => this.showButton()),
-      vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
-        for (const tab of closed) answer(tab, false);
-        this.showButton();
-      }),
+      vscode.commands.registerCommand("workbay.approveReview", () => this.open?.answer(true)),
+      vscode.window.tabGroups.onDidChangeTabGroups(() => this.followTab()),
+      vscode.window.tabGroups.onDidChangeTabs(() => this.followTab()),
     );
   }
 
@@ -64,36 +59,36 @@ export class TrustReview {
     if (fitsDialog(detail) && differences.length === 0)
       return vscode.window.showWarningMessage(question, { modal: true, detail }, ...buttons);
 
-    const tab = await this.openInEditor(review);
+    await this.openInEditor(review);
     const lead = differences.length > 0 ? "The changes are" : "What it asks to run is";
     const warnings = new Set(review.held.flatMap(({ warning }) => warning ?? []));
     const message = withoutLinks([question, `${lead} open in the editor.`, ...warnings].join(" "));
     const answer = await new Promise<string | undefined>((resolve) => {
       // The notification hides itself while a long script is being read.
-      if (tab) this.open.set(tab, (isAccepted) => resolve(isAccepted ? buttons[0] : undefined));
-      this.showButton();
-      void vscode.window.showWarningMessage(message, ...buttons).then((button) => {
-        if (button || !tab) resolve(button);
-      });
+      this.open = { question, answer: (yes) => resolve(yes ? buttons[0] : undefined) };
+      this.followTab();
+      void vscode.window.showWarningMessage(message, ...buttons).then((it) => it && resolve(it));
     });
-    if (tab && this.open.delete(tab))
-      vscode.window.tabGroups.close(tab).then(undefined, () => false);
+    this.open = undefined;
+    void vscode.commands.executeCommand("notifications.hideToasts");
+    await vscode.window.tabGroups.close(tabsOf(question));
     return answer;
   }
 
-  /** Returns its tab. */
-  private async openInEditor(review: Review): Promise<vscode.Tab | undefined> {
+  /** One at a time, so that its button can mean no other. */
+  private async openInEditor(review: Review): Promise<void> {
     const { question, differences, rest } = review;
-    const known = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
+    this.open?.answer(false);
+    await vscode.window.tabGroups.close(tabsOf(question));
     const others = rest ? [{ name: question, before: "", after: whole(review, rest) }] : [];
     if (differences.length > 0) await this.reports.compare(question, [...others, ...differences]);
     else await this.reports.show(question, whole(review, rest), "workbay-review");
-    const tab = activeTab();
-    return tab && !known.includes(tab) && tab.label.includes(question) ? tab : undefined;
   }
 
-  private showButton(): void {
-    setContext({ reviewing: [...this.open.keys()].some((tab) => tab === activeTab()) });
+  private followTab(): void {
+    const tabs = this.open ? tabsOf(this.open.question) : [];
+    if (tabs.length === 0) this.open?.answer(false);
+    setContext({ reviewing: tabs.some((tab) => tab.isActive && tab.group.isActive) });
   }
 }
 
@@ -101,6 +96,9 @@ function whole({ introduction, conclusion }: Review, items: string): string {
   return `${introduction}\n\n${items}\n${conclusion}`.trimEnd();
 }
 
-function activeTab(): vscode.Tab | undefined {
-  return vscode.window.tabGroups.activeTabGroup.activeTab;
+/** By label, as VS Code at times makes its objects for all tabs anew. */
+function tabsOf(question: string): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap(({ tabs }) =>
+    tabs.filter(({ label }) => label.includes(question)),
+  );
 }

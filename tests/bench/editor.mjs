@@ -131,7 +131,7 @@ export async function manyWorkspaces(box) {
   await window.showSidebar();
   await window.row("work-0").waitFor();
   // Its command line has no part in the time, which is from when the script itself begins.
-  const change = (name) => async () => {
+  const change = async (name) => {
     await box.json("list");
     const start = () => box.json("-w", name, "run");
     const { at } = await untilShown(window, ROWS, /^dev\s*running/, start);
@@ -141,8 +141,10 @@ export async function manyWorkspaces(box) {
     await pause(QUIET_MS);
     return at - began;
   };
-  await window.press("work-0", null, window.row(/^dev/).nth(1));
-  const { own, other } = await inTurns(9, { own: change("root"), other: change("work-0") });
+  const { own, other } = await inTurns(9, {
+    own: () => change("root"),
+    other: (round) => change(`work-${round}`),
+  });
   reportAlone(`A change shown in the sidebar, ${MANY} workspaces`, other, 100);
   reportAlone("… in the window's own workspace, where a tab opens too", own, 100);
 

@@ -55,9 +55,10 @@ test("every key of the settings and of config.toml is documented", () => {
 
 test("the variables that are documented are those that setup gets", async (t) => {
   const box = new Sandbox(t);
-  await box.trustedRepository({ [OWN]: 'scripts.setup = "env -0 > $SANDBOX/env"\nports.name = 1' });
+  box.repository({ [OWN]: 'scripts.setup = "env -0 > $SANDBOX/env"\nports.name = 1' });
   write(box.home, { "config.toml": "fetch_timeout_seconds = 0" });
   box.git(box.root, "remote", "add", "origin", "https://git.example/owner/app.git");
+  await box.json("trust", "--yes");
   await box.json("new", "one", "--wait");
   const names = read(box.dir, "env")
     .split("\0")

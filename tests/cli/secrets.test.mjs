@@ -33,7 +33,7 @@ test("the narrowest scope wins, and a target picks its own", async (t) => {
   assert.equal((await box.json("env")).A, "[redacted]");
   assert.equal(
     (await box.run(["secret", "list"])).stdout,
-    "A   --org\nA   --personal\nA\nA   --local\nA   --cloud\n",
+    "A  --org\nA  --personal\nA\nA  --local\nA  --cloud\n",
   );
   await box.json("secret", "remove", "A", "--local");
   await box.refused("not-found", ["secret", "remove", "A", "--local"]);

@@ -97,6 +97,13 @@ test("shells complete the names of workspaces and scripts", async (t) => {
   assert.deepEqual(inFish("-w fi"), ["fix-login"]);
   assert.deepEqual(inFish("restore "), ["finished"]);
   assert.deepEqual(inFish("archive "), ["fix-login"]);
+  box.git(box.root, "branch", "feature/x");
+  assert.deepEqual(inFish("new --branch fea"), ["feature/x"]);
+  assert.match(
+    (await box.refused("taken", ["new", "origin/feature/x"])).hint,
+    /--branch feature\/x/,
+  );
+  assert.equal(await box.json("path", "fix-login"), path);
   assert.deepEqual(inFish("run "), ["dev"]);
   assert.deepEqual(inFish("logs ").sort(), ["check", "dev"]);
   assert.deepEqual(inFish("-w fix-login run s"), ["storybook"]);

@@ -40,6 +40,8 @@ test("a first run, with nothing but the .vsix and an empty home", async (t) => {
       [await own.notification().count(), await window.notification().count()],
       [0, 0],
     );
+    await own.command("Terminal: Create New Terminal");
+    await own.shell("workbay --version", /workbay \d/);
     await own.page.close();
   });
 
@@ -49,7 +51,9 @@ test("a first run, with nothing but the .vsix and an empty home", async (t) => {
     for (const [typed, told] of [
       ["Dark mode", "new branch dark-mode from main"],
       ["fix/typo", "new branch fix/typo from main"],
-      ["#12", "pull request 12"],
+      ["#12", "pull request 12 of app"],
+      ["https://git.example/a/app/pull/5/files", "pull request 5 of app"],
+      ["origin/feature/search", /^feature\/search\s*branch/],
       ["sear", /feature\/search\s*branch/],
       ["Fix login", "already has a workspace called fix-login"],
     ]) {

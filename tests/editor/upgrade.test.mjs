@@ -48,9 +48,8 @@ test("an upgrade keeps the runs of the older sidecar, whose program it has remov
 
   // And a sidecar that is lost is replaced, with no command to prompt it.
   await box.killSidecar();
-  await window.status("run", "Run dev").click();
+  await window.notification("dev stopped when").getByRole("button", { name: "Run Again" }).click();
   await window.status("url").waitFor();
-  assert.equal(await window.notification().count(), 0);
 });
 
 test("a busy sidecar of another protocol is stopped only when the user says so", async (t) => {

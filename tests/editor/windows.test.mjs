@@ -76,6 +76,16 @@ test("two windows at once", async (t) => {
     await main.page.keyboard.press("Escape");
   });
 
+  await t.test("an edit that its window cannot save holds the archive back", async () => {
+    await other.page.bringToFront();
+    await other.typeInto(join(one.path, "server.cjs"), "typed");
+    write(one.path, { "server.cjs": `${read(one.path, "server.cjs")}\n// an agent's` });
+    const { message } = await box.refused("conflict", ["archive", "one"]);
+    assert.match(message, /server\.cjs that it could not save/);
+    await other.command("File: Revert File");
+    await other.page.locator(".tab.dirty").waitFor({ state: "detached" });
+  });
+
   await t.test("archived from one window, a workspace is saved and closed in its own", async () => {
     await other.page.bringToFront();
     await other.typeInto(join(one.path, "a.txt"), "typed");

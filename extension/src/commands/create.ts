@@ -30,9 +30,12 @@ export function createCommands({ sidecar, review, terminals, notices }: Parts): 
 
   async function present(workspace: Workspace): Promise<void> {
     const place = placeOf(workspace);
-    if (workspace.held) await review.offer(place, { accept: "Trust", decline: "Leave It Held" });
     const where = vscode.workspace.getConfiguration("workbay").get<string>("openNewWorkspace");
-    if (where !== "never" && !workspace.host) return openFolder(workspace, where !== "thisWindow");
+    const opens = where !== "never" && !workspace.host;
+    // Its own window offers the review, but a fork's opens restricted.
+    if (workspace.held && (workspace.fork || !opens))
+      await review.offer(place, { accept: "Trust", decline: "Leave It Held" });
+    if (opens) return openFolder(workspace, where !== "thisWindow");
     const now = await sidecar.call("workspace/get", { place, changes: false });
     notices.follow(now);
     if (isLive(now.setup)) terminals.show(now, "setup");

@@ -37,6 +37,8 @@ export function runCommands({ sidecar, review, terminals, notices }: Parts): Com
     restart = false,
   ): Promise<boolean> {
     const place = placeOf(workspace);
+    if (!script && workspace.scripts.length + workspace.diagnostics.length === 0)
+      return vscode.commands.executeCommand("workbay.suggest", { workspace: workspace.id });
     const isRisky = script === "setup" && workspace.kind === "root";
     if (isRisky && !(await confirm("Run setup in the root checkout?", IN_ROOT, "Run Setup")))
       return false;

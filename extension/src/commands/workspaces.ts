@@ -1,4 +1,3 @@
-import { saveEditors } from "../archiveWatch";
 import { confirm, tell, withProgress } from "../messages";
 import type { Workspace } from "../protocol.generated";
 import { isLive } from "../runs";
@@ -17,9 +16,6 @@ export function workspaceCommands({ sidecar, review, terminals, notices }: Parts
       const question = { accept: "Trust and Archive", decline: "Archive Without Its Script" };
       const { archiveScriptHeld } = await sidecar.call("workspace/get", { place, changes: true });
       if (archiveScriptHeld && !(await review.offer(place, question))) return;
-      const unsaved = await saveEditors(sidecar, workspace);
-      if (unsaved)
-        throw new Error(`${unsaved} could not be saved. Save or close it, then archive.`);
       const { notes } = await withProgress(`Archiving ${workspace.title}…`, () =>
         sidecar.call("workspace/archive", { place }),
       );

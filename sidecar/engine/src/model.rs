@@ -35,6 +35,8 @@ pub(crate) struct Model {
     pub cancelled: HashSet<String>,
     /// By a window's process id, the workspaces that it has unsaved edits in.
     pub unsaved: HashMap<u32, Vec<String>>,
+    /// A file that a window has tried to save for an archive.
+    pub unsavable: HashMap<String, String>,
     /// These two are as they were at the last look.
     pub changes: HashMap<String, Changes>,
     pub clearances: HashMap<String, Arc<Clearance>>,
@@ -84,6 +86,7 @@ impl Model {
             progress: [].into(),
             cancelled: [].into(),
             unsaved: [].into(),
+            unsavable: [].into(),
             changes: [].into(),
             clearances: [].into(),
             thinning: [].into(),

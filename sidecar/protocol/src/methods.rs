@@ -48,6 +48,8 @@ methods! {
     "state/subscribe": Subscribe { folders: Vec<PathBuf> } -> ();
     /// The workspaces in which the window has unsaved edits. An archive waits for it to save them.
     "state/unsaved": Unsaved { workspaces: Vec<String> } -> ();
+    /// Has the archive that is waiting refused.
+    "state/cannot-save": CannotSave { workspace: String, file: String } -> ();
 
     /// With `changes`, asks git about each workspace, which also keeps windows up to date.
     "workspace/list": List { place: Place, archived: bool, changes: bool } -> Vec<Workspace>;

@@ -72,12 +72,10 @@ impl Engine {
         let (busy, context) = self.begin(id, Activity::Archiving)?;
         context.refuse_if_archived()?;
         let git = self.git_of(&context).await?;
-        let store = blocking(|| {
-            refuse_if_immovable(&context)?;
-            self.make_store(&context)
-        })?;
+        blocking(|| refuse_if_immovable(&context))?;
+        let unsaved = self.until_saved(id).await?;
+        let store = blocking(|| self.make_store(&context))?;
 
-        let unsaved = self.until_saved(id).await;
         self.stop_runs(context.id(), |owner| !(owner.script.is_agent() && owner.is_caller(caller)))
             .await;
         let stale = self.model().context(context.id())?.workspace.notes;

@@ -16,17 +16,19 @@ impl Engine {
         let (repository, dir) = self.locate_repository(&call.place)?;
         let git = self.git_at(&repository, &dir).await?;
         let text = call.text.trim();
+        let branch = text.strip_prefix("origin/").unwrap_or(text);
         blocking(|| {
             let branches = git.branches()?;
-            let (workspaces, part) = (self.model().views(&repository), text.to_lowercase());
+            let (workspaces, part) = (self.model().views(&repository), branch.to_lowercase());
             let is_free = |name: &String| {
                 let mut active = workspaces.iter().filter(|it| it.state == WorkspaceState::Active);
                 !active.any(|it| it.branch.as_ref() == Some(name))
             };
             let mut names = git.latest_branches()?;
             names.retain(|name| name.to_lowercase().contains(&part) && is_free(name));
-            let first = match (pull_request_in(text), names.iter().position(|name| name == text)) {
-                (Some(number), _) => pull_request(text, number),
+            let first = match (pull_request_in(text), names.iter().position(|name| name == branch))
+            {
+                (Some(number), _) => pull_request(text, number, &repository.name),
                 (_, Some(index)) => existing(&branches, names.remove(index)),
                 _ => self.new_branch(&repository, &branches, text)?,
             };
@@ -49,7 +51,9 @@ impl Engine {
             return Ok(Choice { label, detail, ..choice });
         }
         // Nobody who types `feature/login` wants a branch called `feature-login`.
-        let branch = Some(text).filter(|it| it.contains('/') && workbay_git::is_ref_name(it));
+        let branch = Some(text).filter(|it| {
+            it.contains('/') && !it.starts_with("origin/") && workbay_git::is_ref_name(it)
+        });
         let folder = self.layout.workspaces_of(&self.user_settings()?, repository, false);
         Ok(match self.choose_name(repository, branches, &folder, Some(text), branch) {
             Ok(name) => Choice {
@@ -69,13 +73,15 @@ fn existing(branches: &Branches<'_>, name: String) -> Choice {
     Choice { label: name, detail: detail.to_owned(), start, ..Choice::default() }
 }
 
-fn pull_request(text: &str, number: u32) -> Choice {
-    let (label, detail) = (text.to_owned(), format!("pull request {number}"));
+fn pull_request(text: &str, number: u32, repository: &str) -> Choice {
+    let (label, detail) = (text.to_owned(), format!("pull request {number} of {repository}"));
     let start = StartPoint { pr: Some(number), ..Default::default() };
     Choice { label, detail, start, ..Choice::default() }
 }
 
-/// GitHub writes `#12`, and GitLab `!12`.
+/// GitHub writes `#12`, and GitLab `!12`; or it is the address of its page.
 fn pull_request_in(text: &str) -> Option<u32> {
-    text.strip_prefix(['#', '!'])?.parse().ok()
+    let in_address = ["/pull/", "/merge_requests/"].into_iter().find_map(|it| text.split_once(it));
+    let in_address = in_address.filter(|_| text.starts_with("http")).map(|(_, rest)| rest);
+    text.strip_prefix(['#', '!']).or(in_address)?.split(['/', '#', '?']).next()?.parse().ok()
 }

@@ -136,6 +136,17 @@ impl Engine {
     ) -> Result<String> {
         let existing: Vec<_> = self.model().stored.workspaces_of(&repository.id).cloned().collect();
         let hosted: Vec<_> = self.model().hosted_of(&repository.id).map(|it| it.name).collect();
+        // A title such as `origin/fix/login` means a branch too, though its name does not.
+        let branch_called = |name: &str| {
+            let meant = title.map(|it| it.strip_prefix("origin/").unwrap_or(it));
+            let exists = |it: &&str| branches.local(it).or(branches.on_origin(it)).is_some();
+            meant
+                .into_iter()
+                .chain([name])
+                .find(exists)
+                .filter(|_| wanted_branch.is_none())
+                .map(str::to_owned)
+        };
         let obstacle = |name: &str| {
             let taken =
                 |message: String, hint: String| Some(Error::new(ErrorKind::Taken, message, hint));
@@ -156,12 +167,10 @@ impl Engine {
                     ),
                     "Pick another name.".into(),
                 )
-            } else if wanted_branch.is_none()
-                && branches.local(name).or(branches.on_origin(name)).is_some()
-            {
+            } else if let Some(branch) = branch_called(name) {
                 let hint =
-                    format!("Pick another name, or work on that branch with `--branch {name}`.");
-                taken(format!("There is already a branch called {name}."), hint)
+                    format!("Pick another name, or work on that branch with `--branch {branch}`.");
+                taken(format!("There is already a branch called {branch}."), hint)
             } else if files::exists(&folder.join(name)) {
                 let message = format!("The folder {} already exists.", folder.join(name).display());
                 taken(message, "Pick another name, or move that folder.".into())

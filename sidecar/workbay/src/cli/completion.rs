@@ -64,6 +64,15 @@ pub fn agents() -> ArgValueCandidates {
     })
 }
 
+pub fn branches() -> ArgValueCandidates {
+    asking(async |cli| {
+        let text = typed(&["--branch"]).and_then(|it| it.into_string().ok()).unwrap_or_default();
+        let choices = cli.call(methods::ListChoices { place: cli.place(), text }).await?;
+        let existing = choices.into_iter().filter(|it| it.title.is_none());
+        Ok(existing.filter_map(|it| it.start.branch).collect())
+    })
+}
+
 fn workspaces(fits: fn(&Workspace) -> bool) -> ArgValueCandidates {
     asking(async move |mut cli| {
         // It may be the very word that is being typed.

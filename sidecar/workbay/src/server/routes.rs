@@ -21,6 +21,7 @@ pub(super) fn added_to(builder: LspServiceBuilder<Connection>) -> LspServiceBuil
         .engine(Engine::create)
         .engine(Engine::cancel)
         .engine(Engine::set_unsaved)
+        .engine(Engine::cannot_save)
         .engine(Engine::command_line)
         .engine(Engine::inventory)
         .engine(Engine::standby)

@@ -17,7 +17,7 @@ mod trust;
 mod uninstall;
 mod up;
 
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use workbay_client::Home;
 use workbay_protocol::{Error, ScriptKey, Workspace, WorkspaceState, methods};
 
@@ -35,7 +35,7 @@ pub enum Command {
         archived: bool,
     },
     /// Show one workspace
-    Status,
+    Status(Named),
     /// Review what the repository asks to run, and trust it
     Trust(trust::Trust),
     /// Run the setup script again
@@ -110,7 +110,7 @@ pub enum Command {
     /// Run a program in the workspace's environment
     Exec(environment::Exec),
     /// Print the workspace's folder
-    Path,
+    Path(Named),
     /// Look at or stop the background process
     #[command(subcommand)]
     Sidecar(sidecar::Sidecar),
@@ -123,12 +123,22 @@ pub enum Command {
     Uninstall(uninstall::Uninstall),
 }
 
+#[derive(Args)]
+pub struct Named {
+    /// The workspace [default: the one that holds the current folder]
+    #[arg(add = completion::active_workspaces())]
+    name: Option<String>,
+}
+
 impl Command {
     pub fn is_the_sidecar(&self) -> bool {
         matches!(self, Self::Sidecar(sidecar::Sidecar::Serve))
     }
 
-    pub async fn run(self, cli: Cli) -> Outcome {
+    pub async fn run(self, mut cli: Cli) -> Outcome {
+        if let Self::Status(Named { name }) | Self::Path(Named { name }) = &self {
+            cli.select(name.clone())?;
+        }
         let place = cli.place();
         match self {
             Self::New(command) => return command.run(cli).await,
@@ -187,10 +197,10 @@ impl Command {
                 let workspaces = cli.call(methods::List { place, archived, changes: true }).await?;
                 cli.out.print(&workspaces, |workspaces| render::list(workspaces));
             }
-            Self::Status => cli
+            Self::Status(_) => cli
                 .out
                 .print(&cli.call(methods::Get { place, changes: true }).await?, render::workspace),
-            Self::Path => {
+            Self::Path(_) => {
                 let Workspace { name, path, state, .. } =
                     cli.call(methods::Get { place, changes: false }).await?;
                 if state == WorkspaceState::Archived {

@@ -17,7 +17,7 @@ pub struct New {
     #[arg(long, value_name = "REF")]
     from: Option<String>,
     /// An existing or a new branch [default: a new one named after the workspace]
-    #[arg(long)]
+    #[arg(long, add = completion::branches())]
     branch: Option<String>,
     /// Check out this pull request or merge request
     #[arg(long, value_name = "N", conflicts_with = "from")]
