@@ -11,7 +11,7 @@ test("agents in the editor", async (t) => {
   await box.trustedRepository();
   const window = await openEditor(box, { "chat.disableAIFeatures": false });
   await window.showSidebar();
-  await window.row("root").waitFor();
+  await window.welcome("New Workspace…").waitFor();
 
   await t.test("one is started, typed to, kept through a reload and stopped", async () => {
     await window.command("Workbay: Start Agent…");

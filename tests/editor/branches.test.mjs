@@ -13,7 +13,7 @@ test("other people's branches in the editor", async (t) => {
   await box.json("trust", "--yes");
   const window = await openEditor(box, { "workbay.openNewWorkspace": "never" });
   await window.showSidebar();
-  await window.row("root").waitFor();
+  await window.welcome("New Workspace…").waitFor();
   const newOn = async (branch) => {
     await window.command("Workbay: New Workspace on Existing Branch");
     await window.answer("The branch to work on", branch);

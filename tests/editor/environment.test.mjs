@@ -73,7 +73,11 @@ test("a workspace's environment in the editor's own terminals, tasks and debugge
     await window.screenshot("tasks");
     await window.pick("workbay: broken");
     await box.runWhere("one", "broken", (run) => run.exit?.code === 3);
-    await window.tab(/^\s*broken/).click();
+    await window.terminal("broken: failed").waitFor();
+    await window
+      .tab()
+      .first()
+      .click({ position: { x: 8, y: 8 } });
     await window.terminal(/exit code: 3/).waitFor();
   });
 });

@@ -86,6 +86,7 @@ test("settings in the editor", async (t) => {
 
   await t.test("the view shows what is shadowed, and a click opens its line", async () => {
     write(root, { ".hoplite/settings.json": `{\n"scripts": {\n"setup": {"command": "make"}}}` });
+    await window.page.locator('.pane-header[aria-label^="Workspaces"] .twisty-container').click();
     const shadowed = setting("shadows .hoplite/settings.json:3");
     await window.press(shadowed, null, window.editor("make"));
     await find('[id="status.editor.selection"]', "Ln 3").waitFor();

@@ -79,11 +79,9 @@ test("the main job, in VS Code with the packaged extension", async (t) => {
   // Archive with uncommitted edits, one of them not even saved, and restore.
   write(path, { "new.txt": "new\n", ".env": "SECRET=2\n" });
   await first.typeInto(`${path}/a.txt`, "typed");
-  await first.press(
-    "Fix login",
-    "Archive Workspace",
-    first.welcome("Open Folder").or(first.page.getByText("No Folder Opened")).first(),
-  );
+  const closed = first.page.waitForURL(/ew=true/);
+  await first.command("Workbay: Archive Workspace");
+  await closed;
   assert.ok(!exists(path));
 
   await main.page.bringToFront();

@@ -36,7 +36,7 @@ pub(super) fn no_such_script(context: &Context, key: Option<&ScriptKey>) -> Erro
         None => ("run script to start by default".to_owned(), "run"),
     };
     let hint = if key == "run" && !ids.is_empty() {
-        name_one
+        format!("{name_one} Another workspace is named with `-w`.")
     } else if let Some(warning) =
         resolved.settings.diagnostics.iter().find(|it| it.severity == Severity::Warning)
     {
