@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import { registerMcpServers } from "./agents";
 import { watchForArchives } from "./archiveWatch";
 import { registerCommands } from "./commands/register";
 import { registerDebugEnvironment } from "./debugEnvironment";
+import { registerMcpServers } from "./mcpServers";
 import { Notices } from "./notices";
 import { Reports } from "./reports";
 import { explainFolderTrust } from "./restrictedMode";

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Entry, EntryGroup, Origin, Settings } from "./protocol.generated";
-import { icon, openAt, type Row, tags, diagnosticRow } from "./rows";
+import { diagnosticRow, icon, openAt, type Row, spoken, tags } from "./rows";
 import type { Sidecar } from "./sidecar";
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
@@ -79,6 +79,7 @@ function entryRow(settings: Settings, entry: Entry): Row {
     ...target,
     item: {
       label: title,
+      accessibilityInformation: spoken(title, !isUsed && state, value, `from ${where(entry)}`),
       description: [!isUsed && `(${state})`, oneLine(value)].filter(Boolean).join(" "),
       tooltip: [value.trim(), "", where(entry), ...remarks].join("\n"),
       iconPath: isUsed ? icon(GROUPS[group].icon) : icon("circle-slash", "disabledForeground"),

@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import { agentCommands } from "../agents";
 import { showFailure } from "../messages";
 import { isRestricted, offerFolderTrust } from "../restrictedMode";
 import type { Parts, Target } from "../target";
+import { agentCommands } from "./agents";
 import { createCommands } from "./create";
 import { hostCommands } from "./hosts";
 import { machineCommands } from "./machine";

@@ -1,9 +1,11 @@
 import * as vscode from "vscode";
 import { withoutIcons } from "../messages";
 import type { Entry } from "../protocol.generated";
-
 import { placeOf } from "../sidecar";
 import type { Commands, Parts, Target } from "../target";
+
+const isOn = ({ script, state }: Entry): boolean => !!script && state === "in-effect";
+const isRun = ({ script }: Entry): boolean => !!script?.startsWith("run:");
 
 export function settingsCommands({ sidecar }: Parts): Commands {
   const entries = (): Entry[] => sidecar.state.settings?.entries ?? [];
@@ -26,19 +28,15 @@ export function settingsCommands({ sidecar }: Parts): Commands {
   const setField =
     (field: string, value: string, prompt: string, fits: (entry: Entry) => boolean) =>
     async (target?: Target): Promise<void> => {
-      const keys = entries()
-        .filter(fits)
-        .map(({ key }) => key);
+      const keys = entries().map((entry) => (fits(entry) ? entry.key : null));
       const key = await keyFor(target, keys, prompt);
       if (key) await override(`${key}.${field}`, value);
     };
 
   async function askForValue(key: string | undefined): Promise<void> {
     if (!key) return;
-    const now =
-      entries()
-        .find((entry) => entry.key === key)
-        ?.value.trim() ?? "";
+    const entry = entries().find((it) => it.key === key);
+    const now = entry?.value.trim() ?? "";
     const value = await vscode.window.showInputBox({
       title: `Override ${key}`,
       prompt: "It holds for every workspace of this repository, on this machine only.",
@@ -51,13 +49,8 @@ export function settingsCommands({ sidecar }: Parts): Commands {
 
   return {
     async override(target) {
-      await askForValue(
-        await keyFor(
-          target,
-          entries().map(({ key }) => key),
-          "Setting to override",
-        ),
-      );
+      const keys = entries().map(({ key }) => key);
+      await askForValue(await keyFor(target, keys, "Setting to override"));
     },
 
     async addOverride() {
@@ -67,26 +60,13 @@ export function settingsCommands({ sidecar }: Parts): Commands {
     },
 
     async removeOverride(target) {
-      const key = await keyFor(
-        target,
-        sidecar.state.settings?.overrides ?? [],
-        "Override to remove",
-      );
+      const keys = sidecar.state.settings?.overrides ?? [];
+      const key = await keyFor(target, keys, "Override to remove");
       if (key) await override(key);
     },
 
-    switchOff: setField(
-      "enabled",
-      "false",
-      "Script to switch off",
-      (e) => !!e.script && e.state === "in-effect",
-    ),
-    switchOn: setField("enabled", "true", "Script to switch on", (e) => e.state === "off"),
-    makeDefault: setField(
-      "default",
-      "true",
-      "Script for Run to start",
-      (e) => !!e.script?.startsWith("run:"),
-    ),
+    switchOff: setField("enabled", "false", "Script to switch off", isOn),
+    switchOn: setField("enabled", "true", "Script to switch on", ({ state }) => state === "off"),
+    makeDefault: setField("default", "true", "Script for Run to start", isRun),
   };
 }
