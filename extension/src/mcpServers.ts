@@ -4,8 +4,8 @@ import type { Sidecar } from "./sidecar";
 
 /** Gives VS Code's own agent the tools of each workspace that this window has open. */
 export function registerMcpServers(sidecar: Sidecar): vscode.Disposable {
-  // It came with VS Code 1.101.
-  if (!("McpStdioServerDefinition" in (vscode as object))) return vscode.Disposable.from();
+  // There it is a proposal, which throws.
+  if (vscode.version.startsWith("1.100.")) return vscode.Disposable.from();
   const changed = new vscode.EventEmitter<void>();
   const open = (): Workspace[] => (vscode.workspace.isTrusted ? sidecar.open : []);
   const ids = (): string[] => open().map(({ id }) => id);

@@ -1,7 +1,6 @@
 import type * as vscode from "vscode";
 import { offer } from "./messages";
 import type { Workspace } from "./protocol.generated";
-import { hasFailed } from "./runs";
 import type { Sidecar } from "./sidecar";
 
 const REPORTED = "reportedSetups";
@@ -30,7 +29,7 @@ export class Notices {
       if (isOurs && state === "active") this.offerToRunAgain(workspace);
       if (!isOurs || state !== "active" || !setup) continue;
       const target = { workspace: id, script: "setup" };
-      if (hasFailed(setup) && this.isNews(setup.instance)) {
+      if (setup.failed && this.isNews(setup.instance)) {
         const actions = { "Show Output": "showOutput", "Run Again": "runSetup" };
         offer("Error", `Setup of ${title} ${setup.summary}.`, actions, target);
       } else if (staleSetup && this.isNews(`${setup.instance}/stale`)) {

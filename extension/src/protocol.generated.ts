@@ -238,7 +238,11 @@ instance: string, status: RunStatus,
 /**
  * The state in a few words, as every front end shows it.
  */
-summary: string, waitingFor: string | null, stopping: boolean, pid: number | null, ports: Array<number>,
+summary: string,
+/**
+ * It has ended, neither well nor because someone stopped it.
+ */
+failed: boolean, waitingFor: string | null, stopping: boolean, pid: number | null, ports: Array<number>,
 /**
  * Its own address behind the proxy, once it listens.
  */

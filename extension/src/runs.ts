@@ -45,10 +45,6 @@ export function runsElsewhere(sidecar: Sidecar): { workspace: Workspace; run: Ru
   );
 }
 
-export function hasFailed(run: Run | null | undefined): boolean {
-  return run?.status === "exited" && run.exit?.code !== 0;
-}
-
 /** The scripts to list: those in the settings, and hidden or removed ones that are running. */
 export function scriptsOf(workspace: Workspace): ScriptKey[] {
   const running = allRuns(workspace).filter(isStoppable);

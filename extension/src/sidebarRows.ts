@@ -5,7 +5,6 @@ import { actionRow, diagnosticRow, icon, listed, type Row, spoken, tags } from "
 import {
   allRuns,
   defaultScript,
-  hasFailed,
   hostOf,
   isAgent,
   isLive,
@@ -93,7 +92,7 @@ function workspaceRow(workspace: Workspace, isCrowded: boolean, outlook: Outlook
     .filter(isStoppable)
     .map((it) => `${labelOf(it.script)}: ${it.summary}`);
   const isOfNote = running.length + remarks.length > 0 || workspace.setup?.status === "held";
-  if (isCurrent || isOfNote || hasFailed(workspace.setup)) outlook.unfolded.add(id);
+  if (isCurrent || isOfNote || workspace.setup?.failed) outlook.unfolded.add(id);
   const collapsibleState = isLeaf
     ? None
     : isCrowded && !outlook.unfolded.has(id)
@@ -158,7 +157,7 @@ function workspaceIcon(workspace: Workspace): vscode.ThemeIcon {
   if (workspace.host?.connected === false) return icon("debug-disconnect", WARNING);
   if (workspace.activity || isLive(workspace.setup)) return icon("loading~spin");
   if (workspace.missing) return icon("warning", WARNING);
-  if (isUsable(workspace) && hasFailed(workspace.setup)) return icon("error", ERROR);
+  if (isUsable(workspace) && workspace.setup?.failed) return icon("error", ERROR);
   if (workspace.held) return icon("shield", WARNING);
   const shape = workspace.host ? "cloud" : workspace.kind === "root" ? "home" : "git-branch";
   return icon(shape, allRuns(workspace).some(isLive) ? "charts.green" : undefined);
@@ -202,7 +201,7 @@ function runIcon(run: Run | undefined, own: string | undefined): vscode.ThemeIco
   if (run && isAgent(run.script)) return icon("sparkle", "charts.green");
   if (run && isLive(run) && !isRunScript(run.script)) return icon("loading~spin");
   if (isStoppable(run)) return icon(own ?? "circle-filled", "charts.green");
-  if (hasFailed(run)) return icon("error", ERROR);
+  if (run?.failed) return icon("error", ERROR);
   return icon(run?.status === "exited" ? "check" : (own ?? "circle-outline"));
 }
 

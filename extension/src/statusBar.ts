@@ -3,7 +3,6 @@ import { withoutIcons } from "./messages";
 import type { Workspace } from "./protocol.generated";
 import {
   defaultScript,
-  hasFailed,
   hostOf,
   isLive,
   isStoppable,
@@ -109,7 +108,7 @@ function setupState({ setup, diagnostics, staleSetup }: Workspace): Look | undef
   }
   const look = { tooltip: `Setup: ${setup?.summary ?? ""}`, command: "showSetupOutput" };
   if (isLive(setup)) return { ...look, icon: "loading~spin", label: "Setting up" };
-  if (hasFailed(setup)) return { ...look, ...failure, label: "Setup failed" };
+  if (setup?.failed) return { ...look, ...failure, label: "Setup failed" };
   if (!staleSetup || setup?.status === "held") return undefined;
   return { icon: "sync", label: "Run Setup Again", tooltip: staleSetup, command: "runSetup" };
 }

@@ -7,6 +7,8 @@ import { findProgram, root, run } from "./shell.mjs";
 const CONDA_PACKAGE = "code-server=4.114.0";
 // The last release that runs on Node 20. Its VS Code, 1.100, is the oldest that Workbay supports.
 const NPM_PACKAGE = "code-server@4.100.3";
+// Search and Quick Open need it. VS Code's older copy of this package would download its program.
+const RIPGREP = `@vscode/ripgrep-${process.platform}-${process.arch}`;
 
 const conda = findProgram("micromamba", "mamba");
 export const isOldest = !conda;
@@ -43,7 +45,7 @@ function installFromNpm(folder) {
       cwd,
     });
   const vscode = join(folder, "node_modules/code-server/lib/vscode");
-  install(folder, NPM_PACKAGE, "node-gyp@11");
+  install(folder, NPM_PACKAGE, "node-gyp@11", `${RIPGREP}@1.18.0`);
   install(vscode);
   install(join(vscode, "extensions"));
 
@@ -57,11 +59,8 @@ function installFromNpm(folder) {
     build("node-gyp", join(vscode, "node_modules", name));
   }
   symlinkSync("node_modules", join(vscode, "node_modules.asar"));
-  const ripgrep = findProgram("rg");
-  if (ripgrep) {
-    mkdirSync(join(vscode, "node_modules/@vscode/ripgrep/bin"), { recursive: true });
-    symlinkSync(ripgrep, join(vscode, "node_modules/@vscode/ripgrep/bin/rg"));
-  }
+  const ripgrep = join(folder, "node_modules", RIPGREP, "bin");
+  symlinkSync(ripgrep, join(vscode, "node_modules/@vscode/ripgrep/bin"));
 }
 
 const QUIET_SETTINGS = {

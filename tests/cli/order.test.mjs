@@ -48,13 +48,14 @@ test("a dependency that fails or is late cancels what waits for it, and says why
       script("late", "sleep 600", "ready_timeout = 1") +
       script("after", "touch ran", `depends_on = ["late"]`),
   });
-  const { exit } = await box.failing("run", "web", "--wait");
+  const { failed, exit } = await box.failing("run", "web", "--wait");
   assert.deepEqual(
-    [exit.reason, exit.cause],
-    ["dependency-failed", "api: cancelled (db: failed with exit code 3)"],
+    [failed, exit.reason, exit.cause],
+    [true, "dependency-failed", "api: cancelled (db: failed with exit code 3)"],
   );
   assert.match((await box.failing("run", "after", "--wait")).summary, /late: not ready within/);
   await box.runWhere("root", "late", (run) => run.status === "running");
+  assert.equal((await box.json("stop", "late"))[0].failed, false);
   assert.ok(!exists(box.root, "ran"));
 });
 

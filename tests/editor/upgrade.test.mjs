@@ -6,7 +6,7 @@ import { test } from "node:test";
 import * as rpc from "vscode-languageserver-protocol/node";
 import { program } from "../../scripts/lib/build.mjs";
 import { openEditor } from "../support/editor.mjs";
-import { isAlive, OWN, page, Sandbox, until } from "../support/sandbox.mjs";
+import { isAlive, OWN, page, Sandbox, until, write } from "../support/sandbox.mjs";
 import { script } from "../support/servers.mjs";
 
 /** Stands in for a busy sidecar of a release that speaks another protocol. */
@@ -50,6 +50,19 @@ test("an upgrade keeps the runs of the older sidecar, whose program it has remov
   await box.killSidecar();
   await window.notification("dev stopped when").getByRole("button", { name: "Run Again" }).click();
   await window.status("url").waitFor();
+});
+
+test("a setup that is lost with the sidecar shows as failed", async (t) => {
+  const box = new Sandbox(t);
+  await box.trustedRepository({ [OWN]: `scripts.setup = "test -e $SANDBOX/quick || sleep 600"` });
+  const { path } = await box.json("new", "one");
+  const window = await (await openEditor(box)).open(path);
+  await window.status("setup", "Setting up").waitFor();
+  await box.killSidecar();
+  await window.status("setup", "Setup failed").waitFor();
+  write(box.dir, { quick: "" });
+  await window.notification("Setup of one").getByRole("button", { name: "Run Again" }).click();
+  await window.status("setup").waitFor({ state: "hidden" });
 });
 
 test("a busy sidecar of another protocol is stopped only when the user says so", async (t) => {

@@ -27,7 +27,7 @@ export function standbyCommands({ sidecar }: Parts): Commands {
       const { prebuilt, text } = await withProgress("Getting the next workspace ready…", () =>
         sidecar.call("standby/set", { place, mode: chosen.mode, wait: true }),
       );
-      if (prebuilt?.setup?.exit?.code) void vscode.window.showErrorMessage(withoutLinks(text));
+      if (prebuilt?.setup?.failed) void vscode.window.showErrorMessage(withoutLinks(text));
     },
   };
 }

@@ -76,6 +76,9 @@ pub struct Run {
     pub status: RunStatus,
     /// The state in a few words, as every front end shows it.
     pub summary: String,
+    /// It has ended, neither well nor because someone stopped it.
+    #[serde(default)]
+    pub failed: bool,
     pub waiting_for: Option<String>,
     pub stopping: bool,
     pub pid: Option<u32>,

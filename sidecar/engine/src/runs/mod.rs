@@ -89,6 +89,7 @@ fn new_run(script: &ScriptKey, status: RunStatus) -> Run {
         instance: new_id(),
         status,
         summary: String::new(),
+        failed: false,
         waiting_for: None,
         stopping: false,
         pid: None,
@@ -138,7 +139,7 @@ impl Runs {
     fn change(&mut self, instance: &str, change: impl FnOnce(&mut Run)) {
         if let Some(slot) = self.slots.values_mut().find(|slot| slot.run.instance == instance) {
             change(&mut slot.run);
-            slot.run.summary = summary::of(&slot.run);
+            summary::renew(&mut slot.run);
         }
     }
 

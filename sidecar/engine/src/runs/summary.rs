@@ -1,10 +1,17 @@
 use workbay_protocol::{ExitReason, Run, RunStatus};
 
-pub(super) fn with_summary(run: Run) -> Run {
-    Run { summary: of(&run), ..run }
+pub(super) fn with_summary(mut run: Run) -> Run {
+    renew(&mut run);
+    run
 }
 
-pub(super) fn of(run: &Run) -> String {
+pub(super) fn renew(run: &mut Run) {
+    let was_not_stopped = run.exit.as_ref().is_some_and(|exit| exit.reason != ExitReason::Stopped);
+    run.failed = was_not_stopped && !run.succeeded();
+    run.summary = of(run);
+}
+
+fn of(run: &Run) -> String {
     let Some(exit) = run.exit.as_ref().filter(|_| !run.stopping) else {
         return match (run.status, &run.waiting_for, &run.url) {
             _ if run.stopping => "stopping".to_owned(),

@@ -1,7 +1,7 @@
 //! Results as text for people.
 
 use workbay_protocol::{
-    Diagnostic, ExitReason, Review, Run, RunStatus, Severity, Usage, Workspace, WorkspaceState,
+    Diagnostic, Review, Run, RunStatus, Severity, Usage, Workspace, WorkspaceState,
 };
 
 use super::text::{Text, Tone, headed_table, table};
@@ -18,16 +18,12 @@ pub fn run(run: &Run) -> Text {
 
 fn summary(run: &Run) -> Text {
     let tone = match run.status {
-        _ if has_failed(run) => Tone::Bad,
+        _ if run.failed => Tone::Bad,
         RunStatus::Held | RunStatus::Waiting => Tone::Warning,
         RunStatus::Running | RunStatus::Ready => Tone::Good,
         RunStatus::Exited | RunStatus::Stopped => Tone::Plain,
     };
     tone.of(&run.summary)
-}
-
-fn has_failed(run: &Run) -> bool {
-    !run.succeeded() && run.exit.as_ref().is_some_and(|exit| exit.reason != ExitReason::Stopped)
 }
 
 /// As commands take it.
@@ -122,7 +118,7 @@ pub fn list(workspaces: &[Workspace]) -> Text {
 fn goings_on(workspace: &Workspace) -> Text {
     let setup = workspace.setup.iter().filter(|setup| !setup.succeeded());
     let runs =
-        workspace.runs.iter().filter(|run| run.is_live() || run.background || has_failed(run));
+        workspace.runs.iter().filter(|run| run.is_live() || run.background || run.failed);
     let agents = workspace.agents.iter().filter(|run| run.is_live());
     let held = workspace.held.iter().map(|what| format!("to review: {what}"));
     let stale =
