@@ -47,24 +47,29 @@ async function letGo(sidecar: Sidecar, id: string): Promise<unknown> {
   if (sidecar.find(id)?.state === "active") return;
   const folders = vscode.workspace.workspaceFolders ?? [];
   const others = folders.filter((folder) => sidecar.state.folders[folder.uri.fsPath] !== id);
-  if (others.length > 0)
+  if (others.length > 0) {
+    await vscode.window.tabGroups.close([...tabsIn(sidecar, workspace).keys()], true);
     return vscode.workspace.updateWorkspaceFolders(0, folders.length, ...others);
+  }
   // A page cannot close its browser's tab.
   const what = vscode.env.uiKind === vscode.UIKind.Web ? "closeFolder" : "closeWindow";
   return vscode.commands.executeCommand(`workbench.action.${what}`);
 }
 
 function unsavedIn(sidecar: Sidecar, workspace: Workspace): vscode.Uri[] {
-  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  const files = tabs.flatMap(({ isDirty, input }) => {
-    const { uri, modified, result } = (input ?? {}) as Record<string, vscode.Uri | undefined>;
-    const file = uri ?? modified ?? result;
-    return isDirty && file?.scheme === "file" ? [file] : [];
-  });
+  return [...tabsIn(sidecar, workspace)].flatMap(([tab, file]) => (tab.isDirty ? file : []));
+}
+
+function tabsIn(sidecar: Sidecar, workspace: Workspace): Map<vscode.Tab, vscode.Uri> {
+  const found = new Map<vscode.Tab, vscode.Uri>();
   // The window may have the workspace open by way of a link.
-  return files.filter(
-    (file) =>
-      file.path.startsWith(`${vscode.Uri.file(workspace.path).path}/`) ||
-      sidecar.ofFolder(vscode.workspace.getWorkspaceFolder(file))?.id === workspace.id,
-  );
+  const isInside = (file: vscode.Uri): boolean =>
+    file.path.startsWith(`${vscode.Uri.file(workspace.path).path}/`) ||
+    sidecar.ofFolder(vscode.workspace.getWorkspaceFolder(file))?.id === workspace.id;
+  for (const tab of vscode.window.tabGroups.all.flatMap((group) => group.tabs)) {
+    const { uri, modified, result } = (tab.input ?? {}) as Record<string, vscode.Uri | undefined>;
+    const file = uri ?? modified ?? result;
+    if (file?.scheme === "file" && isInside(file)) found.set(tab, file);
+  }
+  return found;
 }

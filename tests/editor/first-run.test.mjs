@@ -28,7 +28,7 @@ test("a first run, with nothing but the .vsix and an empty home", async (t) => {
     await window.welcome("New Workspace…").click();
     await window.answer(PROMPT, "Fix login");
     await window.item("--strictPort").waitFor();
-    await window.page.keyboard.press("Enter");
+    await window.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
     const trust = window.dialog("npm ci").getByRole("button", { name: "Trust and Create" });
     const own = await window.windowOpenedBy(() => trust.click());
     await own.status("run", "Run dev").click();
@@ -36,10 +36,9 @@ test("a first run, with nothing but the .vsix and an empty home", async (t) => {
     await own.command("Workbay: Open Preview");
     await own.preview("strict").waitFor();
     assert.ok(exists(box.env.HOME, "workbay/app/fix-login/node_modules"));
-    assert.deepEqual(
-      [await own.notification().count(), await window.notification().count()],
-      [0, 0],
-    );
+    // In a remote window, VS Code itself tells of each port that it finds.
+    for (const each of [own, window])
+      assert.deepEqual(await each.notification(/^(?!.*forwarded ports)/s).allInnerTexts(), []);
     await own.command("Terminal: Create New Terminal");
     await own.shell("workbay --version", /workbay \d/);
     await own.page.close();
@@ -78,7 +77,7 @@ test("a first run, with nothing but the .vsix and an empty home", async (t) => {
     await until(async () => (await box.json("list")).length === 3);
     assert.ok(!exists(box.env.HOME, "workbay/app/second-thoughts"));
     assert.equal(box.git(root, "branch", "--list", "second-thoughts"), "");
-    await until(() => !box.processes().some(({ command }) => command.includes("601")));
+    await until(() => !box.processes().some(({ command }) => command.startsWith("sleep\0")));
   });
 
   await t.test("the extension puts the command on PATH", async () => {
@@ -96,7 +95,6 @@ test("a first run, with nothing but the .vsix and an empty home", async (t) => {
     await window.screenshot("uninstall");
     await remove.click();
     await window.welcome("Show the Extension").waitFor();
-    for (const path of [".workbay", "workbay", ".local/bin/workbay"])
-      assert.ok(!exists(box.env.HOME, path), path);
+    assert.equal(box.shell(box.env.HOME, "find .workbay workbay .local/bin/workbay || true"), "");
   });
 });

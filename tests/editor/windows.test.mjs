@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
+import { isOldest } from "../../scripts/lib/code-server.mjs";
 import { openEditor } from "../support/editor.mjs";
 import { OWN, page, read, Sandbox, until, write } from "../support/sandbox.mjs";
 import { script } from "../support/servers.mjs";
@@ -112,10 +113,13 @@ test("two windows at once", async (t) => {
 
     await all.command("Terminal: Create New Terminal");
     await all.pick(/^two/);
-    await all.shell("echo in-$WORKBAY_WORKSPACE_NAME", "in-two");
+    // An older VS Code's remote terminals go by the active editor.
+    await all.shell("echo in-$WORKBAY_WORKSPACE_NAME", isOldest ? "in-one" : "in-two");
     await all.screenshot("multi-root");
+    await all.openFile(join(two.path, "a.txt"));
     await box.json("archive", "two");
     await until(() => !read(box.dir, "all.code-workspace").includes("two"));
     assert.match(read(box.dir, "all.code-workspace"), /one/);
+    await all.page.locator(".tab", { hasText: "a.txt" }).waitFor({ state: "detached" });
   });
 });
