@@ -76,7 +76,13 @@ async function create(box) {
       return elapsed;
     },
   });
-  report("Create in the editor, from Enter to its row, 1,300 files", ours, "worktrunk's CLI", peer);
+  report(
+    "Create in the editor, from Enter to its row, 1,300 files",
+    ours,
+    "worktrunk's CLI",
+    peer,
+    10,
+  );
 }
 
 async function output(box) {

@@ -117,8 +117,7 @@ pub fn list(workspaces: &[Workspace]) -> Text {
 
 fn goings_on(workspace: &Workspace) -> Text {
     let setup = workspace.setup.iter().filter(|setup| !setup.succeeded());
-    let runs =
-        workspace.runs.iter().filter(|run| run.is_live() || run.background || run.failed);
+    let runs = workspace.runs.iter().filter(|run| run.is_live() || run.background || run.failed);
     let agents = workspace.agents.iter().filter(|run| run.is_live());
     let held = workspace.held.iter().map(|what| format!("to review: {what}"));
     let stale =
