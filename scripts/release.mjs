@@ -19,7 +19,7 @@ build.buildSidecar({ CARGO_TARGET_DIR: targetFolder, ...portability() });
 if (outputOf(join(built, build.programName), ["--version"]).trim() !== `workbay ${version}`)
   throw new Error("Cargo.toml and extension/package.json have different versions.");
 build.packageBuild(built, join(out, `${name}.vsix`));
-if (process.platform === "linux") ["workbay", "workbay.node"].forEach(requireOldGlibc);
+if (process.platform === "linux") ["workbay", "workbay.node"].forEach(requirePortable);
 packCommandLine();
 
 /** @returns {NodeJS.ProcessEnv} What keeps the build from needing this machine's libraries. */
@@ -35,17 +35,21 @@ function portability() {
       throw new Error("A release is linked with conda-forge's old glibc. Install micromamba.");
     const packages = [`gcc_impl_linux-${subdir}`, `sysroot_linux-${subdir}=${GLIBC}`];
     run(conda, ["create", "-qy", "-p", prefix, "-c", "conda-forge", ...packages]);
+    // It would have the program look for libraries in that folder, on every user's machine.
+    rmSync(outputOf(linker, ["-print-file-name=specs"]).trim(), { force: true });
   }
   return { [`CARGO_TARGET_${cpu.toUpperCase()}_UNKNOWN_LINUX_GNU_LINKER`]: linker, CC: linker };
 }
 
 /** @param {string} file */
-function requireOldGlibc(file) {
+function requirePortable(file) {
   const headers = outputOf("objdump", ["-p", join(build.extension, "bin", file)]);
   const needed = [...headers.matchAll(/GLIBC_(\d+\.\d+)/g)].map((match) => match[1] ?? "");
   const newer = needed.filter((it) => it.localeCompare(GLIBC, "en", { numeric: true }) > 0);
   if (needed.length === 0 || newer.length > 0)
     throw new Error(`${file} needs glibc ${newer.join(", ") || "of no known version"}.`);
+  if (/^\s*R(UN)?PATH/m.test(headers))
+    throw new Error(`${file} looks for libraries in a folder of this machine.`);
 }
 
 function packCommandLine() {
