@@ -104,3 +104,18 @@ test("the copy on PATH follows an upgrade, and never replaces another's", async 
   await box.json("uninstall", "--yes");
   assert.equal(fs.readlinkSync(own), program);
 });
+
+test("uninstall is refused while a workspace is being made", async (t) => {
+  const box = new Sandbox(t);
+  await box.trustedRepository();
+  const wait = "touch $SANDBOX/hooked; until test -e $SANDBOX/go; do sleep 0.02; done";
+  write(box.root, { ".git/hooks/post-checkout": `#!/bin/sh\n${wait}\n` });
+  const creating = box.json("new", "late");
+  await until(() => exists(box.dir, "hooked"));
+  const { message } = await box.refused("conflict", ["uninstall", "--yes"]);
+  assert.match(message, /late is being created/);
+  write(box.dir, { go: "" });
+  const { path } = await creating;
+  await box.json("uninstall", "--yes");
+  assert.ok(!exists(path));
+});

@@ -62,6 +62,7 @@ test("a first run, with nothing but the .vsix and an empty home", async (t) => {
     await window.page.keyboard.press("Enter");
     const opened = await window.windowOpenedBy(() => window.answer(PROMPT, "feature/search"));
     await opened.page.close();
+    await window.notification("Creating the workspace").waitFor({ state: "detached" });
     assert.equal((await box.status("feature-search")).branch, "feature/search");
   });
 

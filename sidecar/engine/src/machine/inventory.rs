@@ -31,6 +31,9 @@ impl Engine {
 
     pub(super) async fn take_inventory(&self) -> Result<Inventory> {
         let stored = self.model().stored.clone();
+        // One that is on its way in or out would be on no list.
+        let mut own = stored.workspaces.values().filter(|it| it.prebuilt.is_none());
+        own.try_for_each(|it| self.model().refuse_if_busy(it))?;
         let name = |it: &WorkspaceRecord| {
             format!("{}/{}", stored.repositories[&it.repository].name, it.name)
         };
