@@ -115,8 +115,8 @@ test("shells complete the names of workspaces and scripts", async (t) => {
     const terminal = box.onTerminal(shell);
     terminal.type(`${setUp}; echo ready-$((1 + 1))\n`);
     await terminal.sees(/ready-2/);
-    terminal.type("workbay -w fix\t run st\t --wait\nexit\n");
+    terminal.type("workbay -w fix\t run st\t --wait; exit\n");
     await terminal.sees(/storybook: finished/);
-    terminal.type("exit\n");
+    assert.equal((await terminal.done).code, 0);
   }
 });
