@@ -104,6 +104,9 @@ test("two windows at once", async (t) => {
     const folders = [root, one.path, two.path].map((path) => ({ path }));
     write(box.dir, { "all.code-workspace": JSON.stringify({ folders }) });
     const all = await main.open(join(box.dir, "all.code-workspace"), "workspace");
+    // Now and then code-server opens a workspace file with none of its folders.
+    const first = all.page.locator(".explorer-folders-view .monaco-list-row").first();
+    await first.waitFor({ timeout: 15_000 }).catch(() => all.page.reload());
     await all.status("run", "Run dev in root").waitFor();
     await all.showSidebar();
     await until(async () => (await all.row("this window").count()) === 3);

@@ -77,10 +77,14 @@ export class Window {
     await this.page.locator('.activitybar a.action-label[aria-label^="Workbay"]').click();
   }
 
+  /** The palette closes when VS Code moves the focus, and is then opened once more. */
   async command(title) {
-    await this.page.keyboard.press("F1");
-    await this.page.locator(".quick-input-box input").fill(`>${title}`);
-    await this.item(title).first().click();
+    const choose = async (timeout) => {
+      await this.page.keyboard.press("F1");
+      await this.page.locator(".quick-input-box input").fill(`>${title}`, { timeout });
+      await this.item(title).first().click({ timeout });
+    };
+    await choose(15_000).catch(() => choose());
   }
 
   /** `prompt` is under an input box, or in the box of a list. */
