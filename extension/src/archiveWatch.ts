@@ -48,7 +48,8 @@ async function letGo(sidecar: Sidecar, id: string): Promise<unknown> {
   const folders = vscode.workspace.workspaceFolders ?? [];
   const others = folders.filter((folder) => sidecar.state.folders[folder.uri.fsPath] !== id);
   if (others.length > 0) {
-    await vscode.window.tabGroups.close([...tabsIn(sidecar, workspace).keys()], true);
+    const tabs = allTabs().filter((tab) => fileIn(sidecar, workspace, tab));
+    await vscode.window.tabGroups.close(tabs, true);
     return vscode.workspace.updateWorkspaceFolders(0, folders.length, ...others);
   }
   // A page cannot close its browser's tab.
@@ -57,19 +58,22 @@ async function letGo(sidecar: Sidecar, id: string): Promise<unknown> {
 }
 
 function unsavedIn(sidecar: Sidecar, workspace: Workspace): vscode.Uri[] {
-  return [...tabsIn(sidecar, workspace)].flatMap(([tab, file]) => (tab.isDirty ? file : []));
+  const unsaved = allTabs().filter((tab) => tab.isDirty);
+  return unsaved.flatMap((tab) => fileIn(sidecar, workspace, tab) ?? []);
 }
 
-function tabsIn(sidecar: Sidecar, workspace: Workspace): Map<vscode.Tab, vscode.Uri> {
-  const found = new Map<vscode.Tab, vscode.Uri>();
+function allTabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+}
+
+/** The file that `tab` shows, if that is one of the workspace's. */
+function fileIn(sidecar: Sidecar, workspace: Workspace, tab: vscode.Tab): vscode.Uri | undefined {
+  const { uri, modified, result } = (tab.input ?? {}) as Record<string, vscode.Uri | undefined>;
+  const file = uri ?? modified ?? result;
+  if (file?.scheme !== "file") return undefined;
   // The window may have the workspace open by way of a link.
-  const isInside = (file: vscode.Uri): boolean =>
+  const isInside =
     file.path.startsWith(`${vscode.Uri.file(workspace.path).path}/`) ||
     sidecar.ofFolder(vscode.workspace.getWorkspaceFolder(file))?.id === workspace.id;
-  for (const tab of vscode.window.tabGroups.all.flatMap((group) => group.tabs)) {
-    const { uri, modified, result } = (tab.input ?? {}) as Record<string, vscode.Uri | undefined>;
-    const file = uri ?? modified ?? result;
-    if (file?.scheme === "file" && isInside(file)) found.set(tab, file);
-  }
-  return found;
+  return isInside ? file : undefined;
 }

@@ -4,7 +4,7 @@ import type { Sidecar } from "./sidecar";
 
 /** Gives VS Code's own agent the tools of each workspace that this window has open. */
 export function registerMcpServers(sidecar: Sidecar): vscode.Disposable {
-  // There it is a proposal, which throws.
+  // VS Code 1.100 has this API only as a proposal, and throws.
   if (vscode.version.startsWith("1.100.")) return vscode.Disposable.from();
   const changed = new vscode.EventEmitter<void>();
   const open = (): Workspace[] => (vscode.workspace.isTrusted ? sidecar.open : []);

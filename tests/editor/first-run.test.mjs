@@ -96,6 +96,7 @@ test("a first run, with nothing but the .vsix and an empty home", async (t) => {
     await window.screenshot("uninstall");
     await remove.click();
     await window.welcome("Show the Extension").waitFor();
-    assert.equal(box.shell(box.env.HOME, "find .workbay workbay .local/bin/workbay || true"), "");
+    for (const path of [".workbay", "workbay", ".local/bin/workbay"])
+      assert.ok(!exists(box.env.HOME, path), path);
   });
 });
